@@ -1,0 +1,6 @@
+"""Drift correction for electronic noses: arrays in, arrays out.
+
+`driftnose.loop.Loop` is the way in from a notebook. It and the service both call
+`driftnose.learner.Learner`. This file imports neither, so that `driftnose.model` loads with numpy
+and safetensors alone.
+"""

@@ -1,0 +1,1 @@
+"""Following drift without labels."""

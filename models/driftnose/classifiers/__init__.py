@@ -1,0 +1,9 @@
+"""The AL-DC paper's learners, as scikit-learn classifiers of scaled features."""
+
+from driftnose.classifiers.base import Classifier
+from driftnose.classifiers.elm import KernelELM
+from driftnose.classifiers.svm import LinearSVM
+
+CLASSIFIERS: dict[str, type[Classifier]] = {"elm": KernelELM, "svm": LinearSVM}
+
+__all__ = ["CLASSIFIERS", "Classifier", "KernelELM", "LinearSVM"]

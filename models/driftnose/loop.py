@@ -1,0 +1,132 @@
+"""One device's loop in memory, for notebooks and benchmarks."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from driftnose.arrays import Floats, Ints, Names
+from driftnose.learner import Learner, Step
+from driftnose.model import Model, as_features
+from driftnose.readings import NO_LABEL, Readings
+from driftnose.settings import Settings
+
+
+class Loop:
+    """Keeps what the service keeps in its database, and runs the same `Learner` over it.
+
+    Ids are row numbers in the order of `add`. Learning happens when a result is next needed.
+
+    >>> loop = Loop(strategy="al-dc-us")
+    >>> loop.add([[1.0, 9.0], [9.0, 1.0]], labels=["ethanol", "acetone"]).tolist()
+    [0, 1]
+    >>> loop.predict([[2.0, 8.0]]).tolist()
+    ['ethanol']
+    """
+
+    def __init__(self, **settings: Any) -> None:
+        """Takes the fields of `driftnose.settings.Settings`."""
+        self.learner = Learner(Settings(**settings))
+        self.model: Model | None = None
+        self.step = Step(None, None, {})
+        self._history: Readings | None = None
+        self._behind = self._changed = self._corrected = False
+
+    @property
+    def history(self) -> Readings:
+        """Every reading, in the order added."""
+        if self._history is None:
+            raise ValueError("the loop has no readings yet; call add first")
+        return self._history
+
+    def add(
+        self, features: ArrayLike, labels: ArrayLike | None = None, times: ArrayLike | None = None
+    ) -> Ints:
+        """Store readings (n, d) and return their ids. `times` default to the latest so far."""
+        old = self._history
+        values = as_features(features, old.features.shape[1] if old else None)
+        count, first = len(values), len(old) if old else 0
+        if times is None:
+            times = np.full(count, old.times.max() if old else 0.0)
+        new = Readings(
+            ids=np.arange(first, first + count),
+            times=_column("times", times, count).astype(float),
+            features=values.copy(),
+            labels=_names([None] * count if labels is None else labels, count),
+            askable=np.ones(count, dtype=bool),
+            claimed=np.zeros(count, dtype=bool),
+            borrowed=np.zeros(count, dtype=bool),
+        )
+        self._history = new
+        if old:
+            columns = zip(vars(old).values(), vars(new).values(), strict=True)
+            self._history = Readings(*(np.concatenate(pair) for pair in columns))
+        self._behind = self._changed = True
+        return new.ids
+
+    def teach(self, ids: ArrayLike, labels: ArrayLike) -> None:
+        """Give or correct labels. None withdraws one."""
+        rows = np.asarray(ids, dtype=int)
+        given, old = _names(labels, len(rows)), self.history.labels
+        self._corrected |= bool(((old[rows] != NO_LABEL) & (old[rows] != given)).any())
+        names = old.astype(np.promote_types(old.dtype, given.dtype))
+        names[rows] = given
+        self.history.claimed[rows] = False
+        self._history = replace(self.history, labels=names)
+        self._behind = self._changed = True
+
+    def claim(self, ids: ArrayLike) -> None:
+        """Say that these answers are on their way, so that their like is not asked for again."""
+        self.history.claimed[np.asarray(ids, dtype=int)] = True
+        self._behind = True
+
+    def ask(self, count: int = 1, *, needed_only: bool = False) -> Ints:
+        """The ids of up to `count` readings to label, best first."""
+        requests = [r for r in self.refresh().requests if r.kind == "learn"]
+        ids = [r.reading_id for r in requests if r.wanted or not needed_only]
+        return np.array(ids[:count], dtype=int)
+
+    def refresh(self) -> Step:
+        """Learn from all that was added, and serve the result if the gate lets it pass."""
+        if self._behind:
+            rival = None if self._corrected else self.model
+            self.step = self.learner.step(self._evidence(), self.step.state, rival)
+            if self._changed and (self.step.verdict is None or self.step.verdict.passed):
+                self.model, self._corrected = self.step.model, False
+            self._behind = self._changed = False
+        return self.step
+
+    def predict(self, features: ArrayLike) -> Names:
+        return self._current().predict(features)
+
+    def predict_proba(self, features: ArrayLike) -> Floats:
+        """Probabilities (n, classes), in the order of `model.classes`."""
+        return self._current().predict_proba(features)
+
+    def _current(self) -> Model:
+        self.refresh()
+        if self.model is None:
+            raise ValueError("there is no model yet: no reading has a label")
+        return self.model
+
+    def _evidence(self) -> Readings:
+        needs, history = self.learner.needs(self.step.state), self.history
+        order = np.argsort(history.times, kind="stable")
+        names, classes = history.labels[order], history.classes
+        latest = [order[names == name][-needs.per_class(len(classes)) :] for name in classes]
+        rows = np.concatenate([order[-needs.recent :], np.array(needs.ids, dtype=int), *latest])
+        return history[np.unique(rows)].in_order()
+
+
+def _column(name: str, values: ArrayLike, count: int) -> np.ndarray[Any, Any]:
+    column = np.asarray(values, dtype=object)
+    if column.shape != (count,):
+        raise ValueError(f"{name} has shape {column.shape}, but there are {count} readings")
+    return column
+
+
+def _names(labels: Any, count: int) -> Names:
+    """Labels as text. None and NaN, as pandas writes a missing value, mean no label."""
+    given = _column("labels", labels, count)
+    return np.array([NO_LABEL if v is None or v != v else str(v) for v in given], dtype=str)

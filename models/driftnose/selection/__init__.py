@@ -1,0 +1,1 @@
+"""Which readings to ask an expert about."""

@@ -1,0 +1,27 @@
+"""Requests for a device that knows fewer than two classes, where no measure is defined."""
+
+import numpy as np
+
+from driftnose.arrays import Bools, Floats, squared_distances
+from driftnose.selection.requests import Pick
+from driftnose.selection.spread import SAME
+
+REASON = "Too few classes are known yet, and this reading stands for many that have no label."
+
+
+def first_set(candidates: Floats, known: Floats, claimed: Bools, count: int) -> list[Pick]:
+    """Greedy k-medoids: each pick brings the pool closest to a labelled or claimed reading.
+
+    Unlike taking the farthest reading, this prefers the middle of a group to a stray glitch.
+    """
+    distances = np.sqrt(squared_distances(candidates, candidates))
+    covering = np.concatenate([known, candidates[claimed]])
+    gaps = np.full(len(candidates), distances.max() + 1)
+    if len(covering):
+        gaps = np.sqrt(squared_distances(candidates, covering).min(1))
+    free, picks = ~claimed, []
+    for _ in range(min(count, free.sum())):
+        row = int(np.where(free, np.maximum(gaps - distances, 0).sum(1), -1).argmax())
+        picks.append(Pick(row, REASON, useful=gaps[row] ** 2 > SAME))
+        free[row], gaps = False, np.minimum(gaps, distances[row])
+    return picks

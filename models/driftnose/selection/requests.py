@@ -1,0 +1,24 @@
+"""A request for a label."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["learn", "audit"]
+
+
+@dataclass(frozen=True)
+class Pick:
+    """A strategy's choice among the candidates that it was shown."""
+
+    row: int
+    reason: str
+    useful: bool = True  # false where the answer would teach too little
+    tag: str = ""  # what the strategy wants to be reminded of when the answer comes
+
+
+@dataclass(frozen=True)
+class Request:
+    reading_id: int
+    reason: str  # in plain words, for the expert
+    wanted: bool  # worth an expert's time now; the others are listed only on demand
+    kind: Kind = "learn"

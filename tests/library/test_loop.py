@@ -1,0 +1,131 @@
+import numpy as np
+import pytest
+
+from driftnose.bundle import pack
+from driftnose.loop import Loop
+from driftnose.selection.strategies import STRATEGIES
+from tests.simulated import GASES, gases, rotated
+
+PAPER = {"strategy": "al-dc-er", "classifier": "elm", "adaptation": "none"}
+SETUPS = [{}, PAPER, {"strategy": "al-dc-qbc", "classifier": "svm"}, {"strategy": "al-dc-us"}]
+every_setup = pytest.mark.parametrize("setup", SETUPS, ids=lambda s: "+".join(s.values()) or "auto")
+
+
+def answer(loop, ids, truth, count):
+    for _ in range(count):
+        asked = loop.ask()
+        loop.teach(asked, truth[asked - ids[0]])
+
+
+def accuracy(loop, features, labels):
+    return (loop.predict(features) == labels).mean()
+
+
+@pytest.mark.parametrize("classifier", ["auto", "elm", "svm"])
+@pytest.mark.parametrize("strategy", ["auto", *STRATEGIES])
+def test_labels_bring_accuracy_back_after_drift(strategy, classifier):
+    loop = Loop(strategy=strategy, classifier=classifier)
+    loop.add(*gases(15))
+    features, labels = gases(25, drift=2.5, seed=1)
+    before = accuracy(loop, features, labels)
+    assert before < 0.7
+    answer(loop, loop.add(features), labels, 14)
+    # Plain margin sampling can overlook a whole cluster: that is the AL-DC paper's point.
+    expected = before + 0.3 if strategy == "us" else 0.95
+    assert accuracy(loop, *gases(25, drift=2.5, seed=2)) > expected
+
+
+@every_setup
+def test_without_labels_the_first_requests_cover_every_gas(setup):
+    loop, (features, labels) = Loop(**setup), gases(30)
+    loop.add(features)
+    assert set(labels[loop.ask(3, needed_only=True)]) == set(GASES)
+    with pytest.raises(ValueError, match="no reading has a label"):
+        loop.predict(features)
+
+
+@every_setup
+def test_with_one_class_it_asks_about_the_others(setup):
+    loop, (features, labels) = Loop(**setup), gases(30)
+    loop.add(features, [name if name == "ethanol" else None for name in labels])
+    assert set(labels[loop.ask(2, needed_only=True)]) == {"acetone", "toluene"}
+    assert set(loop.predict(features)) == {"ethanol"}
+
+
+@every_setup
+def test_one_label_a_class_and_a_pool_smaller_than_the_class_count(setup):
+    loop = Loop(**setup)
+    loop.add(*gases(1))
+    ids = loop.add(gases(1, seed=1)[0][:2])
+    assert sorted(loop.ask(10)) == ids.tolist()
+    assert accuracy(loop, *gases(10, seed=2)) == 1
+
+
+@every_setup
+def test_identical_readings_are_asked_about_once(setup):
+    loop = Loop(**setup)
+    loop.add(np.ones((40, 4)))
+    assert len(loop.ask(10, needed_only=True)) == 1
+    loop.teach([0, 1], ["air", "smoke"])
+    assert len(loop.ask(10, needed_only=True)) <= 1
+    np.testing.assert_allclose(loop.predict_proba(np.ones((1, 4))), [[0.5, 0.5]], atol=0.05)
+
+
+@every_setup
+@pytest.mark.parametrize("constant", [0.0, 7.0])
+def test_a_constant_feature_does_no_harm(setup, constant):
+    loop, (features, labels) = Loop(**setup), gases(20)
+    features[:, 2] = constant
+    loop.add(features[:15], labels[:15])
+    loop.add(features[15:])
+    assert accuracy(loop, features, labels) == 1
+
+
+@every_setup
+@pytest.mark.parametrize("label", [None, "ethanol"])
+@pytest.mark.parametrize("value", [1e300, -1e12])
+def test_one_absurd_reading_does_not_spoil_the_model(setup, label, value):
+    loop = Loop(**setup)
+    loop.add(*gases(10))
+    loop.add(np.full((1, 8), value), [label])
+    loop.add(gases(10, seed=1)[0])
+    assert accuracy(loop, *gases(30, seed=2)) == 1
+
+
+@every_setup
+def test_a_class_can_come_midway(setup):
+    loop = Loop(**setup)
+    loop.add(*gases(15))
+    loop.refresh()
+    features, labels = gases(15, names=("ammonia", *GASES), seed=1)
+    answer(loop, loop.add(features), labels, 8)
+    assert accuracy(loop, features, labels) == 1
+    assert loop.model.classes == ("acetone", "ammonia", "ethanol", "toluene")
+
+
+def test_each_new_pool_gets_its_quota_once():
+    loop = Loop(**PAPER, requests_per_pool=5)
+    loop.add(*gases(20))
+    loop.refresh()
+    for drift, seed, expected in [(1, 1, 5), (1, 2, 0), (2, 3, 5)]:
+        features, labels = gases(20, drift=drift, seed=seed)
+        ids = loop.add(features)
+        asked = loop.ask(50, needed_only=True)
+        assert len(asked) == expected
+        assert set(asked) <= set(ids)
+        loop.teach(asked, labels[asked - ids[0]])
+        assert not len(loop.ask(needed_only=True))
+        assert len(loop.ask(10)) == 10
+
+
+@every_setup
+def test_the_same_history_gives_the_same_step_and_leaves_its_input_alone(setup):
+    def run():
+        loop, (features, labels) = Loop(**setup), rotated(20)
+        loop.add(*gases(10))
+        answer(loop, loop.add(features), labels, 3)
+        step = loop.refresh()
+        assert (features == rotated(20)[0]).all()
+        return step.model.to_bytes(), pack(step.state), step.requests
+
+    assert run() == run()
