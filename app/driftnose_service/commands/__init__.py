@@ -1,0 +1,1 @@
+"""The subcommands of driftnose. Each imports its heavy parts only when it runs."""

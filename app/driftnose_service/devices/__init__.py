@@ -1,0 +1,1 @@
+"""Devices: physical noses, each with its own models and queue."""

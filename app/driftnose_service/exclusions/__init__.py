@@ -1,0 +1,1 @@
+"""Readings that are not to be learned from."""

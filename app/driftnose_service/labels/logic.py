@@ -1,0 +1,71 @@
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from driftnose_service.classes.names import ClassNames
+from driftnose_service.errors import Conflict, NotFound, TooLarge
+from driftnose_service.labels.history import Entry, describe, record
+from driftnose_service.labels.schemas import LabelIn, LabelsIn, LabelsOut, Skip, Withdrawal
+from driftnose_service.readings.lookup import get_readings, readings_by_id, unknown_reading
+from driftnose_service.service import Scope
+from driftnose_service.storage.tables import ReadingTable
+
+MOST_REACHED = 100_000  # readings that one request may label through sample names
+
+
+def label(scope: Scope, body: LabelsIn) -> LabelsOut:
+    classes, entries = ClassNames(scope), list[Entry]()
+    by_id = readings_by_id(scope, [i.reading_id for i in body.labels if i.reading_id is not None])
+    for position, item in enumerate(body.labels):
+        place = f"labels[{position}]"
+        if item.reading_id is None:
+            readings = _readings_of_sample(scope, item, place)
+        elif item.reading_id in by_id:
+            readings = [by_id[item.reading_id]]
+        else:
+            raise unknown_reading(f"{place}.reading_id", item.reading_id)
+        name = classes.ensure(item.label, f"{place}.label")
+        entries += [Entry(reading, "label", name, item.note) for reading in readings]
+        if len(entries) > MOST_REACHED:
+            raise TooLarge(f"{place}: the labels so far reach over {MOST_REACHED:,} readings")
+    return LabelsOut(labels=describe(scope, record(scope, entries, body.expert)))
+
+
+def withdraw(scope: Scope, body: Withdrawal) -> LabelsOut:
+    readings = get_readings(scope, body.reading_ids, "reading_ids[{}]")
+    for position, reading in enumerate(readings):
+        if reading.class_id is None and not reading.skipped:
+            raise Conflict(f"reading_ids[{position}]: reading {reading.id} has no label or skip")
+    entries = [Entry(reading, "withdraw", note=body.note) for reading in readings]
+    return LabelsOut(labels=describe(scope, record(scope, entries, body.expert)))
+
+
+def skip(scope: Scope, body: Skip) -> LabelsOut:
+    readings = get_readings(scope, body.reading_ids, "reading_ids[{}]")
+    refuse_labelled(readings)
+    entries = [Entry(reading, "skip", note=body.reason) for reading in readings]
+    return LabelsOut(labels=describe(scope, record(scope, entries, body.expert)))
+
+
+def refuse_labelled(readings: list[ReadingTable]) -> None:
+    for position, reading in enumerate(readings):
+        if reading.class_id is not None:
+            raise Conflict(f"reading_ids[{position}]: reading {reading.id} has a label already")
+
+
+def _readings_of_sample(scope: Scope, item: LabelIn, place: str) -> list[ReadingTable]:
+    span = timedelta(hours=scope.settings.sample_span_hours)
+    query = select(ReadingTable).filter_by(project_id=scope.project.id, sample=item.sample)
+    if near := item.measured_near:
+        query = query.where(ReadingTable.measured_at.between(near - span / 2, near + span / 2))
+    readings = list(scope.session.scalars(query.order_by(ReadingTable.id).limit(MOST_REACHED + 1)))
+    if not readings:
+        when = f" within {span / 2} of {near.isoformat()}" if near else ""
+        raise NotFound(f"{place}.sample: no reading{when} has the sample name {item.sample!r}")
+    first, last = (pick(r.measured_at for r in readings) for pick in (min, max))
+    if last - first > span:
+        raise Conflict(
+            f"{place}.sample: {item.sample!r} is ambiguous, since it was used on {first:%Y-%m-%d} "
+            f"and again on {last:%Y-%m-%d}; add measured_near, or label by reading_id"
+        )
+    return readings

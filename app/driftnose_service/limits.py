@@ -1,0 +1,15 @@
+"""How much one request may hold. docs/api.md lists these."""
+
+BODY_BYTES = 64 * 2**20
+BODY_VALUES = 4_000_000  # JSON values of any kind; bounds the memory that parsing takes
+ITEMS = 10_000  # readings, vectors, labels or ids in one request
+TRACES = 1_000
+TRACE_VALUES = 2_000_000  # time steps × sensors; 16 sensors for 10 minutes at 100 Hz are 960,000
+FEATURES = 4_096
+CLASSES = 200
+NAME_LENGTH = 200
+NOTE_LENGTH = 2_000
+METADATA_BYTES = 16 * 2**10
+METADATA_DEPTH = 16
+PAGE = 1_000
+LARGEST_ID = 2**63 - 1

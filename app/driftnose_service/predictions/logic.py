@@ -1,0 +1,57 @@
+from collections import defaultdict
+
+import numpy as np
+from sqlalchemy import select
+
+from driftnose_service.classes.names import ClassNames
+from driftnose_service.devices.lookup import find_device, of_devices
+from driftnose_service.predictions.schemas import (
+    PredictIn,
+    PredictionRow,
+    PredictionsOut,
+    PredictOut,
+)
+from driftnose_service.predictions.serving import answer, check_lengths, served_for
+from driftnose_service.service import Scope
+from driftnose_service.storage.columns import from_blob
+from driftnose_service.storage.tables import DeviceTable, ReadingTable
+
+
+def predict(scope: Scope, body: PredictIn) -> PredictOut:
+    check_lengths(body.features, scope.project.dimension, "features[{}]")
+    if served := served_for(scope, find_device(scope, body.device)):
+        return PredictOut(predictions=list(answer(served, np.array(body.features))))
+    return PredictOut(predictions=[None] * len(body.features))
+
+
+def history(scope: Scope, device: str | None, limit: int, after: int | None) -> PredictionsOut:
+    whose = ReadingTable.project_id == scope.project.id
+    if device is not None:
+        whose = of_devices(scope, ReadingTable.device_id, device)
+    query = select(ReadingTable).where(whose, ReadingTable.id > (after or 0))
+    found = scope.session.scalars(query.order_by(ReadingTable.id).limit(limit + 1)).all()
+    rows = describe(scope, list(found[:limit]))
+    return PredictionsOut(predictions=rows, next=rows[-1].reading_id if found[limit:] else None)
+
+
+def describe(scope: Scope, readings: list[ReadingTable]) -> list[PredictionRow]:
+    """Each reading with its first answer, its label, and the served model's answer."""
+    by_device = defaultdict(list)
+    for reading in readings:
+        by_device[reading.device_id].append(reading)
+    classes, rows = ClassNames(scope), {}
+    for device_id, own in by_device.items():
+        device = scope.session.get_one(DeviceTable, device_id)
+        features = from_blob(b"".join(r.features for r in own), scope.project.dimension or 1)
+        for reading, now in zip(own, answer(served_for(scope, device), features), strict=True):
+            rows[reading.id] = PredictionRow(
+                reading_id=reading.id,
+                device=device.name,
+                key=reading.key,
+                sample=reading.sample,
+                measured_at=reading.measured_at,
+                prediction=reading.prediction,
+                label=classes.name(reading.class_id),
+                current=now,
+            )
+    return [rows[reading.id] for reading in readings]

@@ -1,0 +1,1 @@
+"""Projects: one sensor layout, its classes and its settings."""

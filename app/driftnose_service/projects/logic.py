@@ -1,0 +1,81 @@
+from contextlib import suppress
+from importlib.util import find_spec
+
+from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
+
+from driftnose.settings import TORCH_MISSING
+from driftnose_service.classes.names import ClassNames
+from driftnose_service.devices.lookup import devices_of
+from driftnose_service.errors import Conflict, Invalid
+from driftnose_service.projects.schemas import ProjectChange, ProjectOut, ProjectSettings
+from driftnose_service.refresh import schedule
+from driftnose_service.service import Scope, Service
+from driftnose_service.storage.tables import ProjectTable
+
+
+def put(service: Service, name: str, change: ProjectChange) -> ProjectOut:
+    """Create the project if need be, and change the fields that were given."""
+    with service.database.write() as session:
+        if not session.scalar(select(ProjectTable.id).where(ProjectTable.name == name)):
+            # A rival request may create it first.
+            with suppress(IntegrityError), session.begin_nested():
+                session.add(ProjectTable(name=name, settings={}, created_at=service.clock()))
+        scope = service.scope(session, name, lock=True)
+        _update(scope, change)
+        return show(scope)
+
+
+def _update(scope: Scope, change: ProjectChange) -> None:
+    project, devices = scope.project, devices_of(scope)
+    given = project.settings | change.model_dump(exclude_unset=True, exclude={"dimension"})
+    settings = ProjectSettings.model_validate(given)
+    try:
+        settings.for_learner()
+    except ValueError as error:
+        raise Invalid(str(error)) from None
+    if change.adaptation == "wdlfr" and not find_spec("torch"):
+        raise Invalid(f"adaptation: {TORCH_MISSING}")
+    if len(set(settings.sensors or ())) < len(settings.sensors or ()):
+        raise Invalid("sensors: two sensors have the same name")
+    if change.dimension not in (None, project.dimension) and devices:
+        raise Conflict(
+            f"dimension: the stored readings have {project.dimension} features; "
+            "another layout needs another project"
+        )
+    changed = settings != scope.settings
+    # The gate must not veto the user's choice of model. WDLFR, which can collapse, stays gated.
+    new_kind = settings.classifier != scope.settings.classifier or (
+        settings.adaptation != scope.settings.adaptation and settings.adaptation != "wdlfr"
+    )
+    project.settings, scope.settings = given, settings
+    if dimension := change.dimension or project.dimension:
+        set_dimension(scope, dimension, "sensors")
+    if changed:
+        for device in devices:
+            (schedule.corrected if new_kind else schedule.soon)(scope, device)
+
+
+def set_dimension(scope: Scope, dimension: int, field: str) -> None:
+    sensors = scope.settings.sensors
+    if sensors and dimension % len(sensors):
+        raise Invalid(
+            f"{field}: {dimension} features cannot be split equally between {len(sensors)} sensors"
+        )
+    scope.project.dimension = dimension
+
+
+def show(scope: Scope) -> ProjectOut:
+    return ProjectOut(
+        name=scope.project.name,
+        dimension=scope.project.dimension,
+        classes=[row.name for row in ClassNames(scope).current()],
+        created_at=scope.project.created_at,
+        **scope.settings.model_dump(),
+    )
+
+
+def show_all(service: Service) -> list[ProjectOut]:
+    with service.database.read() as session:
+        rows = session.scalars(select(ProjectTable).order_by(ProjectTable.id))
+        return [show(Scope(service, session, row, service.clock())) for row in rows.all()]

@@ -1,0 +1,56 @@
+from dataclasses import fields
+from datetime import datetime, timedelta
+from typing import Annotated
+
+from pydantic import Field
+
+from driftnose.settings import AdaptationName, ClassifierName, LossName, Settings, StrategyName
+from driftnose_service import limits
+from driftnose_service.web.fields import Body, Name, Number, examples
+
+Hours = Annotated[Number, Field(gt=0, le=24 * 366 * 10)]
+Whole = Annotated[int, Field(strict=True, ge=0)]
+Dimension = Annotated[Whole, Field(ge=1, le=limits.FEATURES)]
+
+
+class ProjectSettings(Body):
+    sensors: Annotated[list[Name], Field(min_length=1, max_length=limits.FEATURES)] | None = Field(
+        None, description="Names for equal, consecutive blocks of the features."
+    )
+    strategy: StrategyName = Field("auto", description="How readings are picked for labelling.")
+    classifier: ClassifierName = Field("auto", description="What learns from the labels.")
+    adaptation: AdaptationName = Field("auto", description="How drift is followed without labels.")
+    loss: LossName = Field("log", description="The loss that `er` and `al-dc-er` look ahead to.")
+    requests_per_pool: Whole = Field(
+        20, le=limits.PAGE, description="What the paper's strategies ask for in each new pool."
+    )
+    seed: Whole = Field(0, lt=2**32, description="Seeds every random choice of the learner.")
+    sample_lifetime_hours: Hours | None = Field(
+        None, description="How long a sample can be named after it was measured; null is for ever."
+    )
+    sample_span_hours: Hours = Field(
+        168, description="Readings further apart than this make a sample name ambiguous."
+    )
+
+    def for_learner(self) -> Settings:
+        return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
+
+    def oldest_askable(self, now: datetime) -> datetime | None:
+        """Samples measured before this are past their lifetime."""
+        hours = self.sample_lifetime_hours
+        return None if hours is None else now - timedelta(hours=hours)
+
+
+class ProjectChange(ProjectSettings):
+    model_config = examples({"dimension": 4, "sensors": ["MQ-2", "MQ-3", "MQ-7", "MQ-135"]})
+
+    dimension: Dimension | None = Field(
+        None, description="Features in a reading. If left out, the first reading sets it."
+    )
+
+
+class ProjectOut(ProjectSettings):
+    name: str
+    dimension: int | None
+    classes: list[str]
+    created_at: datetime

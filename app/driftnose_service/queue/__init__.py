@@ -1,0 +1,1 @@
+"""Label requests, and the leases on them."""

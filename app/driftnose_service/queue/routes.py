@@ -1,0 +1,56 @@
+from typing import Annotated
+
+from fastapi import Query
+
+from driftnose.selection.requests import Kind
+from driftnose_service.queue import claims
+from driftnose_service.queue.requests import open_requests
+from driftnose_service.queue.schemas import ClaimIn, ClaimsOut, RequestsOut
+from driftnose_service.web.bodies import api_router
+from driftnose_service.web.parameters import (
+    PROJECT,
+    DeviceFilter,
+    IdIn,
+    Limit,
+    ProjectIn,
+    ServiceIn,
+)
+
+router = api_router("queue", PROJECT)
+
+
+@router.get("/label-requests")
+def list_requests(
+    service: ServiceIn,
+    project: ProjectIn,
+    device: DeviceFilter = None,
+    kind: Annotated[Kind | None, Query(description="Both kinds if left out.")] = None,
+    limit: Limit = 100,
+    all: Annotated[bool, Query(description="Add candidates beyond quota and worth.")] = False,
+) -> RequestsOut:
+    """The unclaimed readings that are worth an expert's time, best first. Changes nothing."""
+    with service.reading(project) as scope:
+        return RequestsOut(requests=open_requests(scope, device, kind, limit, all))
+
+
+@router.post("/claims")
+def claim_requests(
+    service: ServiceIn, project: ProjectIn, body: ClaimIn | None = None
+) -> ClaimsOut:
+    """Lease the named readings, or the next best requests. 409 if someone else holds one."""
+    with service.writing(project) as scope:
+        return claims.claim(scope, body or ClaimIn())
+
+
+@router.get("/claims")
+def list_claims(service: ServiceIn, project: ProjectIn, device: DeviceFilter = None) -> ClaimsOut:
+    """The leases that are running."""
+    with service.reading(project) as scope:
+        return claims.show_all(scope, device)
+
+
+@router.delete("/claims/{reading_id}", status_code=204)
+def release_claim(service: ServiceIn, project: ProjectIn, reading_id: IdIn) -> None:
+    """Give a request back before its lease ends."""
+    with service.writing(project) as scope:
+        claims.release(scope, reading_id)

@@ -1,0 +1,1 @@
+"""Storing and reading back feature vectors."""

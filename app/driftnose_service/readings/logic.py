@@ -1,0 +1,27 @@
+from sqlalchemy import select
+
+from driftnose_service.exclusions.logic import is_excluded
+from driftnose_service.labels.history import history_of
+from driftnose_service.predictions.logic import describe
+from driftnose_service.readings.lookup import get_readings
+from driftnose_service.readings.schemas import ReadingOut
+from driftnose_service.service import Scope
+from driftnose_service.storage.columns import from_blob
+from driftnose_service.storage.tables import ReadingTable, TraceTable
+
+
+def show(scope: Scope, reading_id: int) -> ReadingOut:
+    [reading] = get_readings(scope, [reading_id], "id")
+    trace = select(TraceTable.reading_id).where(TraceTable.reading_id == reading_id).exists()
+    query = select(trace, is_excluded()).where(ReadingTable.id == reading_id)
+    has_trace, excluded = scope.session.execute(query).one()
+    return ReadingOut(
+        **dict(describe(scope, [reading])[0]),
+        id=reading.id,
+        features=from_blob(reading.features, 1).ravel().tolist(),
+        received_at=reading.received_at,
+        metadata=reading.details,
+        has_trace=has_trace,
+        excluded=excluded,
+        history=history_of(scope, reading),
+    )

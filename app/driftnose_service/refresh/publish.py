@@ -1,0 +1,129 @@
+"""Store the outcome of a refresh in one conditional transaction."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete, func, insert, select
+
+from driftnose.bundle import Bundle, pack
+from driftnose.learner import Learner, Step
+from driftnose.model import Model
+from driftnose_service.refresh import schedule
+from driftnose_service.refresh.evidence import Evidence
+from driftnose_service.service import Scope
+from driftnose_service.storage.tables import (
+    ClaimTable,
+    DeviceTable,
+    Json,
+    ReadingTable,
+    RequestTable,
+    StateTable,
+    VersionTable,
+)
+
+LAPSE_GRACE = timedelta(seconds=1)  # lets lapses that lie close together share one refresh
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """What a refresh set out from."""
+
+    revision: int
+    epoch: int
+    taken_at: datetime
+    learner: Learner
+    state: Bundle
+    evidence: Evidence
+    digest: str
+    rival: Model | None = None  # the served model, unless it learned something since taken back
+
+
+def publish(scope: Scope, device: DeviceTable, snapshot: Snapshot, step: Step) -> None:
+    if device.epoch != snapshot.epoch:  # a rival refresh or a rollback came first
+        if device.learned_revision < snapshot.revision:
+            schedule.due_within(scope, device, 0)
+        return
+    state = pack(step.state)
+    if snapshot.digest != device.evidence_digest:
+        device.outcome = _add_version(scope, device, snapshot, step, state)
+    scope.session.merge(StateTable(device_id=device.id, state=state))
+    _replace_requests(scope, device, step)
+
+    device.epoch += 1
+    device.evidence_digest, device.learned_revision = snapshot.digest, snapshot.revision
+    device.refreshed_at, device.error = scope.now, None
+    # A class may have come into being since the snapshot; the next refresh will tell.
+    if device.revision == snapshot.revision:
+        device.borrows = snapshot.evidence.borrows
+        device.due_at = _next_lapse(scope, device, snapshot.taken_at)
+
+
+def _add_version(
+    scope: Scope, device: DeviceTable, snapshot: Snapshot, step: Step, state: bytes
+) -> Json:
+    if step.model is None or step.verdict is None:
+        if not device.pinned:
+            device.served_version = None
+        return {"verdict": "no labels", "reasons": ["No reading has a label to learn from."]}
+    settings = asdict(snapshot.learner.settings)
+    version = VersionTable(
+        device_id=device.id,
+        revision=snapshot.revision,
+        created_at=scope.now,
+        passed=step.verdict.passed,
+        card={
+            "reason": _reason(scope, device, step, settings),
+            "classes": step.model.classes,
+            "learned_from": step.report | {"readings": device.reading_count},
+            "settings": settings,
+            "reasons": step.verdict.reasons,
+        },
+        model=step.model.to_bytes(),
+        state=state,
+    )
+    scope.session.add(version)
+    scope.session.flush()
+    verdict = "refused" if not version.passed else "pinned" if device.pinned else "passed"
+    if verdict == "passed":
+        device.served_version = version.id
+    return {"verdict": verdict, "reasons": step.verdict.reasons}
+
+
+def _reason(scope: Scope, device: DeviceTable, step: Step, settings: Json) -> str:
+    query = select(VersionTable).filter_by(device_id=device.id).order_by(VersionTable.id.desc())
+    if (last := scope.session.scalar(query.limit(1))) is None:
+        return "the device's first model"
+    before, resettled = last.card["learned_from"], settings != last.card["settings"]
+    causes = {
+        "changed settings": resettled,
+        "a correction, merge or exclusion": device.corrected_revision > last.revision
+        and not resettled,
+        "new labels": step.report["labels"] != before["labels"],
+        "new readings": device.reading_count > before["readings"],
+    }
+    return ", ".join(cause for cause, holds in causes.items() if holds) or "a pin was lifted"
+
+
+def _replace_requests(scope: Scope, device: DeviceTable, step: Step) -> None:
+    scope.session.execute(delete(RequestTable).where(RequestTable.device_id == device.id))
+    rows = [asdict(r) | {"device_id": device.id, "rank": n} for n, r in enumerate(step.requests)]
+    if rows:
+        scope.session.connection().execute(insert(RequestTable), rows)
+
+
+def _next_lapse(scope: Scope, device: DeviceTable, planned_at: datetime) -> datetime | None:
+    """When the plan goes stale by time alone: a lease ends, or a requested sample's lifetime."""
+    lease = scope.session.scalar(
+        select(func.min(ClaimTable.expires_at)).where(
+            ClaimTable.device_id == device.id, ClaimTable.expires_at > planned_at
+        )
+    )
+    moments = [lease] if lease else []
+    if hours := scope.settings.sample_lifetime_hours:
+        oldest = scope.session.scalar(
+            select(func.min(ReadingTable.measured_at))
+            .join(RequestTable, RequestTable.reading_id == ReadingTable.id)
+            .where(RequestTable.device_id == device.id, RequestTable.wanted)
+        )
+        moments += [oldest + timedelta(hours=hours) + LAPSE_GRACE] if oldest else []
+    return min(moments, default=None)

@@ -1,0 +1,64 @@
+"""One refresh of one device: load, learn with no lock held, publish."""
+
+import logging
+from dataclasses import replace
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from driftnose.bundle import unpack
+from driftnose.learner import Learner
+from driftnose_service.devices.lookup import get_device
+from driftnose_service.refresh import evidence
+from driftnose_service.refresh.publish import Snapshot, publish
+from driftnose_service.service import Scope, Service
+from driftnose_service.storage.tables import DeviceTable, ProjectTable, StateTable, VersionTable
+
+logger = logging.getLogger(__name__)
+
+
+def due_devices(service: Service, limit: int) -> list[tuple[str, str]]:
+    """(project, device) of those that are due, the longest overdue first."""
+    query = (
+        select(ProjectTable.name, DeviceTable.name)
+        .join(ProjectTable, ProjectTable.id == DeviceTable.project_id)
+        .where(DeviceTable.due_at <= service.clock())
+        .order_by(DeviceTable.due_at)
+    )
+    with service.database.read() as session:
+        return [(project, device) for project, device in session.execute(query.limit(limit))]
+
+
+def refresh_device(service: Service, project: str, name: str) -> None:
+    """Safe to lose, and safe to run twice at once. A failure is recorded on the device."""
+    with service.writing(project) as scope:
+        device = get_device(scope, name)
+        if device.due_at is None or device.due_at > scope.now:
+            return
+        # If this process dies now, the device comes due again, behind the others.
+        device.due_at = scope.now + timedelta(seconds=service.config.refresh_interval_seconds)
+    try:
+        with service.reading(project) as scope:
+            snapshot = _load(scope, get_device(scope, name))
+        step = snapshot.learner.step(snapshot.evidence.readings, snapshot.state, snapshot.rival)
+        with service.writing(project) as scope:
+            publish(scope, get_device(scope, name), snapshot, step)
+    except Exception as error:
+        logger.exception("the refresh of %s/%s failed", project, name)
+        with service.writing(project) as scope:
+            failed = get_device(scope, name)
+            failed.error = f"{type(error).__name__}: {error}"[:1000].replace("\0", "")
+            failed.failed_revision = device.revision
+
+
+def _load(scope: Scope, device: DeviceTable) -> Snapshot:
+    learner = Learner(scope.settings.for_learner())
+    stored = scope.session.get(StateTable, device.id)
+    state = unpack(stored.state) if stored else {}
+    found = evidence.load(scope, device, learner.needs(state))
+    digest = evidence.digest(device, found.readings, learner.settings)
+    snapshot = Snapshot(device.revision, device.epoch, scope.now, learner, state, found, digest)
+    served = device.served_version and scope.session.get(VersionTable, device.served_version)
+    if served and served.revision >= device.corrected_revision:
+        return replace(snapshot, rival=scope.service.models.get(scope.session, served.id))
+    return snapshot

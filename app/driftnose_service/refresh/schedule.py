@@ -1,0 +1,41 @@
+"""Mark devices as behind their data. The database alone says which are due, and when."""
+
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from driftnose_service.service import Scope
+from driftnose_service.storage.tables import DeviceTable
+
+
+def due_within(scope: Scope, device: DeviceTable, seconds: float) -> None:
+    """Count a change. A burst of them shares the deadline of its first."""
+    deadline = scope.now + timedelta(seconds=seconds)
+    device.revision += 1
+    device.due_at = min(device.due_at or deadline, deadline)
+
+
+def later(scope: Scope, device: DeviceTable) -> None:
+    """New readings wait for the periodic refresh, unless the device has never had one."""
+    config = scope.service.config
+    wait = config.refresh_interval_seconds if device.refreshed_at else config.label_delay_seconds
+    due_within(scope, device, wait)
+
+
+def soon(scope: Scope, device: DeviceTable) -> None:
+    due_within(scope, device, scope.service.config.label_delay_seconds)
+
+
+def corrected(scope: Scope, device: DeviceTable) -> None:
+    """Something was taken back, so the gate must not prefer a model that learned from it."""
+    soon(scope, device)
+    device.corrected_revision = device.revision
+
+
+def borrowers(scope: Scope, corrected: bool) -> None:
+    """Labels changed somewhere in the project: devices that lean on others' labels must look."""
+    query = select(DeviceTable).filter_by(project_id=scope.project.id, borrows=True)
+    for device in scope.session.scalars(query):
+        later(scope, device)
+        if corrected:
+            device.corrected_revision = device.revision

@@ -1,0 +1,34 @@
+"""Column types that mean the same on SQLite and PostgreSQL."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+from sqlalchemy import BigInteger, DateTime, Dialect, Integer, TypeDecorator
+
+from driftnose.arrays import Floats
+
+# SQLite numbers rows by itself only in a column of exactly the type INTEGER, which has 64 bits.
+Id = BigInteger().with_variant(Integer, "sqlite")
+
+
+class Moment(TypeDecorator[datetime]):
+    """Stored as UTC without a zone, because SQLite would drop a zone without converting."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def to_blob(values: Floats) -> bytes:
+    """Little-endian doubles in row order: exactly the numbers that were posted."""
+    return values.astype("<f8", copy=False).tobytes()
+
+
+def from_blob(blob: bytes, width: int) -> Floats:
+    """The matrix (rows, width) that `to_blob` wrote, or several vectors' blobs joined."""
+    return np.frombuffer(blob, "<f8").reshape(-1, width)

@@ -1,0 +1,213 @@
+"""The schema. A change here needs a migration in driftnose_migrations."""
+
+from datetime import datetime
+from typing import Annotated, Any, ClassVar
+
+from sqlalchemy import JSON, Double, ForeignKey, Index, MetaData, Text, UniqueConstraint, text
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+from driftnose_service.storage.columns import Id, Moment
+
+Key = Annotated[int, mapped_column(Id, primary_key=True)]
+ProjectId = Annotated[int, mapped_column(Id, ForeignKey("projects.id"))]
+DeviceId = Annotated[int, mapped_column(Id, ForeignKey("devices.id"))]
+ReadingId = Annotated[int, mapped_column(Id, ForeignKey("readings.id"))]
+ClassId = Annotated[int, mapped_column(Id, ForeignKey("classes.id"))]
+Json = dict[str, Any]
+
+NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
+
+
+def _sparse_index(name: str, *columns: str, present: str, unique: bool = False) -> Index:
+    """An index of only those rows in which the column `present` has a value."""
+    where = text(f"{present} IS NOT NULL")
+    return Index(name, *columns, unique=unique, sqlite_where=where, postgresql_where=where)
+
+
+class Table(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        int: Id,
+        float: Double,
+        str: Text,
+        datetime: Moment,
+        Json: JSON(none_as_null=True),
+    }
+
+
+class ProjectTable(Table):
+    __tablename__ = "projects"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Key]
+    name: Mapped[str] = mapped_column(unique=True)
+    dimension: Mapped[int | None]
+    settings: Mapped[Json]  # only those that the user has set
+    created_at: Mapped[datetime]
+
+
+class ClassTable(Table):
+    __tablename__ = "classes"
+    __table_args__ = (UniqueConstraint("project_id", "folded"), NEVER_REUSE_IDS)
+
+    id: Mapped[Key]
+    project_id: Mapped[ProjectId]
+    name: Mapped[str]
+    folded: Mapped[str]  # the name without case or extra spaces
+    merged_into: Mapped[ClassId | None]  # never itself a merged class
+    merged_at: Mapped[datetime | None]
+
+
+class DeviceTable(Table):
+    __tablename__ = "devices"
+    __table_args__ = (UniqueConstraint("project_id", "name"), NEVER_REUSE_IDS)
+
+    id: Mapped[Key]
+    project_id: Mapped[ProjectId]
+    name: Mapped[str]
+    created_at: Mapped[datetime]
+    reading_count: Mapped[int] = mapped_column(default=0)
+    last_reading_at: Mapped[datetime | None]  # received
+
+    # Every change that matters to learning counts `revision` up. The others are past values of it.
+    revision: Mapped[int] = mapped_column(default=0)
+    learned_revision: Mapped[int] = mapped_column(default=0)
+    failed_revision: Mapped[int] = mapped_column(default=0)
+    corrected_revision: Mapped[int] = mapped_column(default=0)  # something learned was taken back
+    due_at: Mapped[datetime | None] = mapped_column(index=True)
+    refreshed_at: Mapped[datetime | None]
+    error: Mapped[str | None]
+
+    # Counts publishes and rollbacks: a refresh that began under another epoch is thrown away.
+    epoch: Mapped[int] = mapped_column(default=0)
+    served_version: Mapped[int | None]  # no foreign key, since versions refer to devices
+    pinned: Mapped[bool] = mapped_column(default=False)
+    borrows: Mapped[bool] = mapped_column(default=True)  # lacks own labels of some class
+    evidence_digest: Mapped[str | None]
+    outcome: Mapped[Json | None]  # of the last refresh
+
+
+class StateTable(Table):
+    """The learner's state, apart from the device's row because that one changes with every post."""
+
+    __tablename__ = "learner_states"
+
+    device_id: Mapped[DeviceId] = mapped_column(primary_key=True)
+    state: Mapped[bytes]
+
+
+class ReadingTable(Table):
+    __tablename__ = "readings"
+    __table_args__ = (
+        Index(None, "project_id", "id"),
+        Index(None, "device_id", "id"),
+        Index(None, "device_id", "measured_at", "id"),
+        _sparse_index("ix_readings_key", "device_id", "key", present="key", unique=True),
+        _sparse_index("ix_readings_sample", "project_id", "sample", present="sample"),
+        _sparse_index("ix_readings_class", "class_id", "id", present="class_id"),
+        _sparse_index(
+            "ix_readings_labelled", "device_id", "class_id", "measured_at", "id", present="class_id"
+        ),
+        NEVER_REUSE_IDS,
+    )
+
+    id: Mapped[Key]
+    project_id: Mapped[ProjectId]
+    device_id: Mapped[DeviceId]
+    key: Mapped[str | None]
+    sample: Mapped[str | None]
+    measured_at: Mapped[datetime]
+    received_at: Mapped[datetime]
+    # These two follow from the reading's label history.
+    class_id: Mapped[ClassId | None]
+    skipped: Mapped[bool] = mapped_column(default=False)
+    details: Mapped[Json | None]  # "metadata" in the API; SQLAlchemy reserves that name
+    prediction: Mapped[Json | None]  # the answer that it got
+    features: Mapped[bytes]
+
+
+class TraceTable(Table):
+    __tablename__ = "traces"
+
+    reading_id: Mapped[ReadingId] = mapped_column(primary_key=True)
+    channels: Mapped[int]
+    about: Mapped[Json]  # the rate, the phases and the flagged channels
+    samples: Mapped[bytes]
+
+
+class LabelTable(Table):
+    """Append-only. A reading's latest row counts."""
+
+    __tablename__ = "labels"
+    __table_args__ = (Index(None, "reading_id", "id"), NEVER_REUSE_IDS)
+
+    id: Mapped[Key]
+    reading_id: Mapped[ReadingId]
+    action: Mapped[str]  # label, withdraw or skip
+    class_id: Mapped[ClassId | None]
+    with_reading: Mapped[bool]  # sent by the device, in the reading's own request
+    expert: Mapped[str | None]
+    note: Mapped[str | None]
+    created_at: Mapped[datetime]
+
+
+class ExclusionTable(Table):
+    """Either one reading, or all of a device's readings measured from `start` to `end`."""
+
+    __tablename__ = "exclusions"
+    __table_args__ = (Index(None, "device_id", "reading_id"), NEVER_REUSE_IDS)
+
+    id: Mapped[Key]
+    device_id: Mapped[DeviceId]
+    reading_id: Mapped[ReadingId | None] = mapped_column(index=True)
+    start: Mapped[datetime | None]
+    end: Mapped[datetime | None]
+    reason: Mapped[str | None]
+    created_at: Mapped[datetime]
+    lifted_at: Mapped[datetime | None]
+
+
+class RequestTable(Table):
+    """The queue as the last refresh planned it."""
+
+    __tablename__ = "label_requests"
+
+    reading_id: Mapped[ReadingId] = mapped_column(primary_key=True)
+    device_id: Mapped[DeviceId] = mapped_column(index=True)
+    rank: Mapped[int]
+    kind: Mapped[str]
+    reason: Mapped[str]
+    wanted: Mapped[bool]
+
+
+class ClaimTable(Table):
+    __tablename__ = "claims"
+
+    reading_id: Mapped[ReadingId] = mapped_column(primary_key=True)
+    device_id: Mapped[DeviceId] = mapped_column(index=True)
+    expert: Mapped[str | None]
+    claimed_at: Mapped[datetime]
+    expires_at: Mapped[datetime]
+
+
+class VersionTable(Table):
+    """Never changed once written."""
+
+    __tablename__ = "model_versions"
+    __table_args__ = (Index(None, "device_id", "id"), NEVER_REUSE_IDS)
+
+    id: Mapped[Key]
+    device_id: Mapped[DeviceId]
+    revision: Mapped[int]  # of the device, when its data were read
+    created_at: Mapped[datetime]
+    passed: Mapped[bool]
+    card: Mapped[Json]  # why it was made, from what, and the gate's reasons
+    model: Mapped[bytes] = mapped_column(deferred=True)
+    state: Mapped[bytes] = mapped_column(deferred=True)

@@ -1,0 +1,1 @@
+"""Raw traces, and the features made from them."""

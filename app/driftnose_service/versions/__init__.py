@@ -1,0 +1,1 @@
+"""Model versions: their record, rollback and pinning."""

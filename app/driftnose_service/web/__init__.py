@@ -1,0 +1,1 @@
+"""What every route shares: parsing, guards, field types and error replies."""

@@ -1,0 +1,30 @@
+"""Path and query parameters that many routes take."""
+
+from typing import Annotated
+
+from fastapi import Depends, Path, Query, Request
+
+from driftnose_service import limits
+from driftnose_service.service import Service
+from driftnose_service.web.fields import DeviceName
+
+PROJECT = "/v1/projects/{project}"
+PROJECT_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
+
+
+async def _service(request: Request) -> Service:
+    return request.app.state.service
+
+
+ServiceIn = Annotated[Service, Depends(_service)]
+ProjectIn = Annotated[
+    str,
+    Path(pattern=PROJECT_NAME, description="Letters, digits, `.`, `_` and `-`.", examples=["lab"]),
+]
+DeviceIn = Annotated[DeviceName, Path(description="The device's name.", examples=["default"])]
+IdIn = Annotated[int, Path(ge=0, le=limits.LARGEST_ID)]
+DeviceFilter = Annotated[DeviceName | None, Query(description="All devices if left out.")]
+Limit = Annotated[int, Query(ge=1, le=limits.PAGE, description="The most rows to return.")]
+Cursor = Annotated[
+    int | None, Query(ge=0, le=limits.LARGEST_ID, description="The previous page's `next`.")
+]

@@ -1,0 +1,1 @@
+"""Alembic migrations of the driftnose database. `driftnose serve` runs them at start."""

@@ -1,0 +1,58 @@
+import subprocess
+
+import numpy as np
+import psutil
+
+from driftnose.loop import Loop
+from tests.api import PAPER, Project
+from tests.server import COMMAND, Server, environment, eventually
+from tests.simulated import gases
+
+
+def test_al_dc_recovers_from_real_drift_exactly_as_the_library_does(server, uci):
+    order = np.random.default_rng(0).permutation(470)
+    features, labels = (part[order] for part in uci[9])
+    lab, loop = Project(server.http, "uci", **PAPER), Loop(**PAPER)
+    lab.calibrate(*uci[1])
+    before = lab.accuracy(features[300:], labels[300:])
+    lab.add(features[:300], labels[:300])
+    lab.answer(20)
+    assert before < 0.7
+    assert lab.accuracy(features[300:], labels[300:]) > 0.9
+
+    loop.add(*uci[1])
+    loop.refresh()
+    loop.add(features[:300])
+    for _ in range(20):
+        asked = loop.ask()
+        loop.teach(asked, labels[asked - 445])
+    served = [list(answer["probabilities"].values()) for answer in lab.predict(features)]
+    np.testing.assert_allclose(served, loop.predict_proba(features), atol=1e-6)
+
+
+def test_it_learns_with_no_call_and_outlives_its_worker_and_a_kill(tmp_path):
+    with Server(tmp_path, refresh_interval_seconds=1, label_delay_seconds=0.1) as server:
+        lab = Project(server.http, **PAPER)
+        lab.add(*gases(12), labelled=True)
+        eventually(lambda: lab.device()["model_version"])
+        server.worker().kill()
+        lab.add(*gases(20, drift=2.5))
+        asked = eventually(lab.asked)
+        worker = server.worker()
+        lab.label(asked)
+        server.process.kill()
+        eventually(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+
+    with Server(tmp_path) as server:
+        lab.http = server.http
+        eventually(lambda: not lab.device()["behind"])
+        assert lab.accuracy(*gases(10, drift=2.5, seed=1)) == 1
+
+
+def test_a_database_that_cannot_be_opened_is_explained(tmp_path):
+    command = [*COMMAND, "serve", "--database", tmp_path / "no/folder.db"]
+    result = subprocess.run(command, env=environment(), capture_output=True, text=True, timeout=60)
+    assert (result.returncode, result.stderr.splitlines()) == (
+        1,
+        ["Error: the database cannot be opened: unable to open database file"],
+    )
