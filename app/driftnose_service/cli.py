@@ -2,6 +2,7 @@
 
 import typer
 
+from driftnose_service.commands.bench import bench, download
 from driftnose_service.commands.import_files import import_files
 from driftnose_service.commands.serve import serve
 
@@ -13,6 +14,8 @@ app = typer.Typer(
 )
 app.command()(serve)
 app.command("import")(import_files)
+app.command()(bench)
+app.command()(download)
 
 
 def main() -> None:

@@ -1,16 +1,19 @@
 """The learning step. The service, the benchmark and notebooks all call this one object."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
-from driftnose.adaptation.rescale import rescale
+from driftnose.adaptation.pooled import align, retrain
+from driftnose.arrays import Floats
 from driftnose.bundle import Bundle
-from driftnose.classifiers import CLASSIFIERS
+from driftnose.classifiers import KernelELM
+from driftnose.fit import Fit, Method, Task
 from driftnose.model import Model
-from driftnose.monitoring.gate import Verdict, judge, trial_rows
-from driftnose.monitoring.pool import POOL_SIZE, PoolBounds
+from driftnose.monitoring.gate import Verdict, judge
+from driftnose.monitoring.pool import POOL_SIZE
 from driftnose.readings import Needs, Readings
 from driftnose.selection.quota import Ledger, plan
 from driftnose.selection.requests import Request
@@ -28,6 +31,7 @@ class Step:
     state: Bundle
     requests: list[Request] = field(default_factory=list)
     report: dict[str, Any] = field(default_factory=dict)  # what was learned from, as JSON
+    space: Floats | None = None  # the readings that it was shown, as the model sees them
 
 
 @dataclass(frozen=True)
@@ -35,37 +39,40 @@ class Learner:
     """Holds no data: the same readings and state always give the same step."""
 
     settings: Settings = field(default_factory=Settings)
+    network: Mapping[str, Any] = field(default_factory=dict)  # arguments of WDLFR
+
+    @property
+    def method(self) -> Method:
+        return align if self.settings.adaptation == "wdlfr" else retrain
 
     def needs(self, state: Bundle) -> Needs:
         """Which readings the next step must be shown."""
         return Needs(recent=POOL_SIZE, labelled=MOST_LABELLED)
 
     def step(self, readings: Readings, state: Bundle, served: Model | None = None) -> Step:
-        """Watch for drift, learn, judge the result against `served`, and plan requests."""
+        """Watch for drift, adapt, learn, judge the result against `served`, and plan requests."""
         if not len(readings):
             return Step(None, None, {})
-        bounds = PoolBounds(**state.get("pool", {})).advance(readings)
-        pool = bounds.members(readings)
-        scaling, z = rescale(readings, pool)
-
-        model = classifier = None
-        name = "elm" if self.settings.classifier == "auto" else self.settings.classifier
-        if len(known := np.flatnonzero(readings.labelled)):
-            classifier = CLASSIFIERS[name]().fit(z[known], readings.labels[known])
-            tried = trial_rows(readings)
-            said = classifier.classes_[classifier.held_out(np.searchsorted(known, tried))]
-            trials = dict(zip(readings.ids[tried].tolist(), said.tolist(), strict=True))
-            model = Model(tuple(classifier.classes_.tolist()), scaling, classifier.head_, trials)
-
-        ledger = Ledger(**state.get("ledger", {}))
-        requests, ledger = plan(readings, z, pool, classifier, ledger, self.settings)
-        names, counts = np.unique(readings.labels[known], return_counts=True)
+        fit = self.method(Task(readings, state, self.settings, self.network))
+        requests, state = self._plan(readings, fit, state)
+        names, counts = np.unique(readings.labels[readings.labelled], return_counts=True)
         report = {
-            "method": name,
             "labels": dict(zip(names.tolist(), counts.tolist(), strict=True)),
             "borrowed_labels": int(readings.borrowed.sum()),
-            "pool_size": int(pool.sum()),
+            "pool_size": int(fit.pool.sum()),
+            **fit.report,
         }
-        verdict = judge(model, served, readings) if model else None
-        state = {"pool": asdict(bounds), "ledger": asdict(ledger)}
-        return Step(model, verdict, state, requests, report)
+        verdict = judge(fit.model, served, readings) if fit.model else None
+        return Step(fit.model, verdict, state, requests, report, fit.space)
+
+    def _plan(self, readings: Readings, fit: Fit, state: Bundle) -> tuple[list[Request], Bundle]:
+        if fit.requests is not None and self.settings.strategy == "auto":
+            return fit.requests, fit.state
+        if not np.isfinite(fit.space).all():  # the gate refuses such a model
+            return [], state
+        classifier, known = fit.classifier, readings.labelled
+        if classifier is None and known.any():
+            classifier = KernelELM().fit(fit.space[known], readings.labels[known])
+        ledger = Ledger(**state.get("ledger", {}))
+        requests, ledger = plan(readings, fit.space, fit.pool, classifier, ledger, self.settings)
+        return requests, {**fit.state, "ledger": asdict(ledger)}

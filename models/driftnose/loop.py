@@ -25,12 +25,13 @@ class Loop:
     ['ethanol']
     """
 
-    def __init__(self, **settings: Any) -> None:
-        """Takes the fields of `driftnose.settings.Settings`."""
-        self.learner = Learner(Settings(**settings))
+    def __init__(self, learner: Learner | None = None, /, **settings: Any) -> None:
+        """Takes the fields of `driftnose.settings.Settings`, or a whole learner."""
+        self.learner = learner or Learner(Settings(**settings))
         self.model: Model | None = None
         self.step = Step(None, None, {})
         self._history: Readings | None = None
+        self._shown = np.empty(0, dtype=int)
         self._behind = self._changed = self._corrected = False
 
     @property
@@ -91,7 +92,11 @@ class Loop:
         """Learn from all that was added, and serve the result if the gate lets it pass."""
         if self._behind:
             rival = None if self._corrected else self.model
-            self.step = self.learner.step(self._evidence(), self.step.state, rival)
+            evidence = self._evidence()
+            self.step, self._shown = (
+                self.learner.step(evidence, self.step.state, rival),
+                evidence.ids,
+            )
             if self._changed and (self.step.verdict is None or self.step.verdict.passed):
                 self.model, self._corrected = self.step.model, False
             self._behind = self._changed = False
@@ -103,6 +108,13 @@ class Loop:
     def predict_proba(self, features: ArrayLike) -> Floats:
         """Probabilities (n, classes), in the order of `model.classes`."""
         return self._current().predict_proba(features)
+
+    def embed(self, ids: ArrayLike) -> Floats:
+        """Readings as the last step saw them, as (n, k); NaN for those that it was not shown."""
+        space = self.refresh().space
+        table = np.full((len(self.history), 1 if space is None else space.shape[1]), np.nan)
+        table[self._shown] = space
+        return table[np.asarray(ids, dtype=int)]
 
     def _current(self) -> Model:
         self.refresh()

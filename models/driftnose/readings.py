@@ -1,5 +1,6 @@
 """What the learner is shown of a device's history, and how it says what it needs."""
 
+import unicodedata
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -7,6 +8,11 @@ import numpy as np
 from driftnose.arrays import Bools, Floats, Ints, Names
 
 NO_LABEL = ""
+
+
+def fold(name: str) -> str:
+    """The same text for names that differ only in case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 @dataclass(frozen=True)

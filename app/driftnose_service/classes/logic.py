@@ -1,7 +1,8 @@
 from pydantic import BaseModel, Field
 from sqlalchemy import func, select, update
 
-from driftnose_service.classes.names import ClassNames, fold
+from driftnose.readings import fold
+from driftnose_service.classes.names import ClassNames
 from driftnose_service.devices.lookup import devices_of
 from driftnose_service.errors import NotFound
 from driftnose_service.refresh import schedule

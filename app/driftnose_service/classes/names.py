@@ -1,18 +1,12 @@
 """Which class a name means."""
 
-import unicodedata
-
 from sqlalchemy import select, update
 
+from driftnose.readings import fold
 from driftnose_service import limits
 from driftnose_service.errors import Invalid
 from driftnose_service.service import Scope
 from driftnose_service.storage.tables import ClassTable, DeviceTable
-
-
-def fold(name: str) -> str:
-    """The same text for names that differ only in case, spacing or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 class ClassNames:

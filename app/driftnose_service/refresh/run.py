@@ -52,7 +52,7 @@ def refresh_device(service: Service, project: str, name: str) -> None:
 
 
 def _load(scope: Scope, device: DeviceTable) -> Snapshot:
-    learner = Learner(scope.settings.for_learner())
+    learner = Learner(scope.settings.for_learner(), {"device": scope.service.config.torch_device})
     stored = scope.session.get(StateTable, device.id)
     state = unpack(stored.state) if stored else {}
     found = evidence.load(scope, device, learner.needs(state))

@@ -1,15 +1,13 @@
 """Files in the layout of the UCI Gas Sensor Array Drift sets (ids 224 and 270)."""
 
-import gzip
-import math
-import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from driftnose.arrays import Floats, Names
+from driftnose.datasets.cells import parse_number
+from driftnose.datasets.sheets import text_lines
 from driftnose.readings import NO_LABEL
 
 # The classes of the UCI files. The count tables of both papers list them in another order.
@@ -21,7 +19,6 @@ GASES = {
     "5": "acetone",
     "6": "toluene",
 }
-LONGEST_LINE = 1_000_000  # characters; a UCI line has about 1,700
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ def read_dat(path: Path) -> DatFile:
     """
     rows: list[Floats] = []
     labels, concentrations = [], []
-    for number, line in enumerate(_lines(path), start=1):
+    for number, line in enumerate(text_lines(path), start=1):
         cells = line.partition("#")[0].split()
         if not cells or (not rows and not any(_is_cell(cell) for cell in cells)):
             continue
@@ -48,26 +45,14 @@ def read_dat(path: Path) -> DatFile:
             values = [_value(cell, position) for position, cell in enumerate(cells, start=1)]
             if rows and len(values) != len(rows[0]):
                 raise ValueError(f"it has {len(values)} values, the first reading {len(rows[0])}")
-            concentrations.append(_number(amount) if amount else None)
+            concentrations.append(parse_number(amount) if amount else None)
         except ValueError as error:
-            raise ValueError(f"{path}, line {number}: {error}") from None
+            raise ValueError(f"{path.name}, line {number}: {error}") from None
         rows.append(np.array(values))
         labels.append(label)
     if not rows:
-        raise ValueError(f"{path}: no line has the form 'label 1:value 2:value ...'")
+        raise ValueError(f"{path.name}: no line has the form 'label 1:value 2:value ...'")
     return DatFile(np.array(rows), np.array(labels), concentrations)
-
-
-def _lines(path: Path) -> Iterator[str]:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            while line := file.readline(LONGEST_LINE):
-                if len(line) == LONGEST_LINE:
-                    raise ValueError(f"{path}: a line has over {LONGEST_LINE:,} characters")
-                yield line
-    except (OSError, EOFError, UnicodeDecodeError, zlib.error) as error:
-        raise ValueError(f"{path} cannot be read: {error}") from None
 
 
 def _is_cell(cell: str) -> bool:
@@ -79,15 +64,4 @@ def _value(cell: str, position: int) -> float:
     index, colon, value = cell.partition(":")
     if not colon or index != str(position):
         raise ValueError(f"expected '{position}:value', found {cell[:40]!r}")
-    return _number(value)
-
-
-def _number(text: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        hint = "; write decimals with a point" if "," in text else ""
-        raise ValueError(f"{text[:40]!r} is not a number{hint}") from None
-    if not math.isfinite(value):
-        raise ValueError(f"{text!r} is not a finite number")
-    return value
+    return parse_number(value)

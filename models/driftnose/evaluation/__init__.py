@@ -1,0 +1,1 @@
+"""Fair comparisons of drift methods: protocols, scores and the report."""

@@ -1,0 +1,49 @@
+"""Run trials over several seeds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import product
+
+from driftnose.datasets.batches import Dataset
+from driftnose.evaluation.methods import resolve
+from driftnose.evaluation.protocols import PROTOCOLS, Outcome, play
+from driftnose.evaluation.scores import Result, Trial
+
+_AL_DC = ("al-dc-us+elm+none", "al-dc-qbc+elm+none", "al-dc-er+elm+none")
+_PLAIN = ("us+elm+none", "qbc+elm+none", "er+elm+none")
+_SETTINGS = ("setting-1", "setting-2")
+
+# Tables 3 to 6 of the AL-DC paper, and tables 2 and 4 of the WDLFR paper.
+PAPERS = [
+    *(Trial(p, m, 20) for p, m in product(_SETTINGS, (*_AL_DC, "acr+elm+none", "random+elm+none"))),
+    *(
+        Trial(p, m, 0)
+        for p, m in product(_SETTINGS, ("wdlfr-lambda-0", "wdlfr-published", "wdlfr"))
+    ),
+    *(Trial(p, m, 20) for p, m in product(("lei-1", "lei-2"), (*_AL_DC, *_PLAIN))),
+]
+
+
+def run(
+    dataset: Dataset,
+    trials: Sequence[Trial],
+    seeds: Sequence[int] = (0, 1, 2),
+    on_batch: Callable[[Trial], None] = lambda _: None,
+) -> list[Result]:
+    """Every name is checked before anything runs. `on_batch` is called after each batch."""
+    for trial in trials:
+        if trial.protocol not in PROTOCOLS:
+            raise ValueError(f"protocol {trial.protocol!r} is not one of {', '.join(PROTOCOLS)}")
+    factories = {trial.method: resolve(trial.method) for trial in trials}
+    results = []
+    for trial in trials:
+        runs: dict[int, list[Outcome]] = {seed: [] for seed in seeds}
+        for seed, outcomes in runs.items():
+            protocol, factory = PROTOCOLS[trial.protocol], factories[trial.method]
+            for outcome in play(dataset, protocol, factory, seed, trial.labels):
+                # Views are large, and the report draws only that of the first seed's last batch.
+                drawn = seed == seeds[0] and outcome.batch is dataset.batches[-1]
+                outcomes.append(outcome if drawn else replace(outcome, view=None))
+                on_batch(trial)
+        results.append(Result(trial, runs))
+    return results

@@ -1,0 +1,86 @@
+"""From outcomes to figures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import t as student
+from sklearn.metrics import f1_score
+
+from driftnose.arrays import Floats
+from driftnose.evaluation.protocols import PROTOCOLS, Outcome
+
+LEI_ALPHA = 0.5
+
+
+@dataclass(frozen=True)
+class Trial:
+    protocol: str
+    method: str
+    labels: int  # per batch
+
+
+def accuracy(outcome: Outcome) -> float:
+    return 100 * float((outcome.predictions == outcome.batch.labels)[outcome.scored].mean())
+
+
+def macro_f1(outcome: Outcome) -> float:
+    """Over the classes that the scored readings really have."""
+    truth, said = outcome.batch.labels[outcome.scored], outcome.predictions[outcome.scored]
+    return 100 * f1_score(truth, said, labels=np.unique(truth), average="macro", zero_division=0)
+
+
+def labelling_efficiency(curve: Floats) -> Floats:
+    """LEI = α A + (1 − α) ΔA (AL-DC, equation 14) for labels 1, 2, ...; A is before the label.
+
+    At the paper's α = 0.5 this is half of the accuracy after the label.
+
+    >>> labelling_efficiency(np.array([60.0, 80.0, 90.0])).tolist()
+    [40.0, 45.0]
+    """
+    return LEI_ALPHA * curve[:-1] + (1 - LEI_ALPHA) * np.diff(curve)
+
+
+def interval(values: Sequence[float]) -> float | None:
+    """Half the width of Student's 95 % interval of the mean; None for a single value."""
+    if len(values) < 2:
+        return None
+    return student.ppf(0.975, len(values) - 1) * np.std(values, ddof=1) / len(values) ** 0.5
+
+
+@dataclass(frozen=True)
+class Result:
+    """A trial's outcomes by seed. All figures are in %."""
+
+    trial: Trial
+    runs: dict[int, list[Outcome]]
+
+    def by_batch(self) -> Floats:
+        """Accuracy as (seeds, batches)."""
+        return np.array([[accuracy(outcome) for outcome in run] for run in self.runs.values()])
+
+    def by_seed(self) -> list[float]:
+        """The mean over batches, as in the papers; for a stream, over readings."""
+        first = next(iter(self.runs.values()))
+        is_stream = PROTOCOLS[self.trial.protocol].split == "stream"
+        weights = [len(outcome.scored) for outcome in first] if is_stream else None
+        return np.average(self.by_batch(), axis=1, weights=weights).tolist()
+
+    def curve(self) -> Floats:
+        """Mean accuracy after 0, 1, 2, ... labels a batch; empty for a stream."""
+        curves = [outcome.curve for run in self.runs.values() for outcome in run if outcome.curve]
+        if not curves:
+            return np.empty(0)
+        length = max(map(len, curves))
+        return 100 * np.mean([own + own[-1:] * (length - len(own)) for own in curves], axis=0)
+
+    def summary(self) -> dict[str, str | float | None]:
+        runs = self.runs.values()
+        return {
+            "protocol": self.trial.protocol,
+            "method": self.trial.method,
+            "labels": float(np.mean([sum(len(o.picked) for o in run) for run in runs])),
+            "accuracy": float(np.mean(self.by_seed())),
+            "interval": interval(self.by_seed()),
+            "macro_f1": float(np.mean([macro_f1(outcome) for run in runs for outcome in run])),
+        }
