@@ -17,6 +17,12 @@ def softmax(scores: Floats, axis: int = -1) -> Floats:
     return odds / odds.sum(axis, keepdims=True)
 
 
+def lead(scores: Floats) -> Floats:
+    """By how much each row's highest score passes its second highest."""
+    ranked = np.sort(scores, axis=1)
+    return ranked[:, -1] - ranked[:, -2]
+
+
 def squared_distances(a: Floats, b: Floats) -> Floats:
     """Squared Euclidean distances between the rows of a (n, d) and b (m, d), as (n, m)."""
     distances = a @ (-2 * b.T)

@@ -19,6 +19,7 @@ class Task:
     state: Bundle
     settings: Settings
     network: Mapping[str, Any]  # arguments of WDLFR, such as its device
+    sensors_changed: bool = False  # a sensor has been dropped or taken up since the last step
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ class Fit:
     classifier: Classifier | None = None  # one that is already fitted in `space`
     requests: list[Request] | None = None  # from a method that can plan its own
     report: dict[str, Any] = field(default_factory=dict)
+    drifting: bool = False
+    moved: Floats | None = None  # (features,): how far each has drifted, in deviations
+    suspects: list[int] = field(default_factory=list)  # readings whose labels are doubted
 
 
 Method = Callable[[Task], Fit]

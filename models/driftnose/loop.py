@@ -58,6 +58,7 @@ class Loop:
             askable=np.ones(count, dtype=bool),
             claimed=np.zeros(count, dtype=bool),
             borrowed=np.zeros(count, dtype=bool),
+            confirmed=np.zeros(count, dtype=bool),
         )
         self._history = new
         if old:
@@ -74,6 +75,9 @@ class Loop:
         names = old.astype(np.promote_types(old.dtype, given.dtype))
         names[rows] = given
         self.history.claimed[rows] = False
+        self.history.confirmed[rows] = (old[rows] == given) & np.isin(
+            rows, self.step.health.suspects
+        )
         self._history = replace(self.history, labels=names)
         self._behind = self._changed = True
 
@@ -84,8 +88,7 @@ class Loop:
 
     def ask(self, count: int = 1, *, needed_only: bool = False) -> Ints:
         """The ids of up to `count` readings to label, best first."""
-        requests = [r for r in self.refresh().requests if r.kind == "learn"]
-        ids = [r.reading_id for r in requests if r.wanted or not needed_only]
+        ids = [r.reading_id for r in self.refresh().requests if r.wanted or not needed_only]
         return np.array(ids[:count], dtype=int)
 
     def refresh(self) -> Step:
@@ -127,6 +130,8 @@ class Loop:
         order = np.argsort(history.times, kind="stable")
         names, classes = history.labels[order], history.classes
         latest = [order[names == name][-needs.per_class(len(classes)) :] for name in classes]
+        after, most = needs.arrived
+        latest.append(order[order > after][::-1][:most])
         rows = np.concatenate([order[-needs.recent :], np.array(needs.ids, dtype=int), *latest])
         return history[np.unique(rows)].in_order()
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftnose.arrays import Floats, Names, rbf, softmax
+from driftnose.arrays import Bools, Floats, Names, rbf, softmax, squared_distances
 from driftnose.bundle import pack, unpack
 from driftnose.scaling import Scaling
 
@@ -32,6 +32,13 @@ class Head:
 
     def __call__(self, z: Floats) -> Floats:
         return softmax(self.hidden(z) @ self.arrays["weights"] + self.arrays["bias"])
+
+    def unfamiliar(self, z: Floats) -> Bools:
+        """Which readings lie far from every class. Only the default learner's models can tell."""
+        if "whitening" not in self.arrays:
+            return np.zeros(len(z), dtype=bool)
+        whitened = z.astype(np.float32) @ self.arrays["whitening"]
+        return squared_distances(whitened, self.arrays["means"]).min(1) > 1
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 from driftnose.arrays import Bools, Floats, Ints, Names
 
 NO_LABEL = ""
+Place = tuple[float, int]  # in the order of readings: (time of measurement, id)
 
 
 def fold(name: str) -> str:
@@ -26,6 +27,7 @@ class Readings:
     askable: Bools  # false once skipped, or when the sample no longer exists
     claimed: Bools  # an expert is working on it
     borrowed: Bools  # a labelled reading of another device
+    confirmed: Bools  # its label was doubted, and an expert has stood by it
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -45,6 +47,9 @@ class Readings:
     def in_order(self) -> "Readings":
         return self[np.lexsort((self.ids, self.times))]
 
+    def place(self, row: int) -> Place:
+        return float(self.times[row]), int(self.ids[row])
+
     def since(self, time: float, reading_id: int) -> Bools:
         """Which readings stand at or after this place in the order."""
         return (self.times > time) | ((self.times == time) & (self.ids >= reading_id))
@@ -57,6 +62,7 @@ class Needs:
     recent: int  # the latest readings by time of measurement, labelled or not
     labelled: int  # the latest labelled readings, shared equally between the classes
     ids: tuple[int, ...] = ()  # readings that the learner's state refers to
+    arrived: tuple[int, int] = (0, 0)  # (id, count): the latest of those with a higher id
 
     def per_class(self, classes: int) -> int:
         return max(1, self.labelled // max(1, classes))

@@ -7,10 +7,10 @@ import numpy as np
 from driftnose.arrays import Floats
 
 ONE_SIGNED_SHARE = 0.9  # a feature this often on one side of zero is a magnitude with glitches
-LOG_KNEE = 0.01  # of a magnitude's median: below it lies noise, which a logarithm would blow up
+LOG_KNEE = 0.03  # of a magnitude's median: below it lies noise, which a logarithm would blow up
 LINEAR_KNEE = 3.0  # of a signed feature's median size: only its far tails are compressed
 TRIMMED_SHARE = 0.005  # of the readings at each end do not count towards the mean and deviation
-CLIP = 6.0  # deviations; bounds what one absurd reading can do to a model
+CLIP = 8.0  # deviations; bounds what one absurd reading can do to a model
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,12 @@ class Scaling:
 
     def __call__(self, features: Floats) -> Floats:
         return ((_compress(features, self.knee) - self.centre) / self.spread).clip(-CLIP, CLIP)
+
+    def ignoring(self, features: list[int]) -> "Scaling":
+        """The same, but these features scale to zero whatever their values."""
+        spread = self.spread.copy()
+        spread[features] = 1e30
+        return Scaling(self.knee, self.centre, spread)
 
 
 def _knees(features: Floats) -> Floats:

@@ -5,6 +5,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from driftnose.adaptation.scaler import LogScaler
 from driftnose.classifiers import CLASSIFIERS, Classifier, KernelELM, LinearSVM
 
 rng = np.random.default_rng(0)
@@ -13,7 +14,7 @@ Z = rng.normal(size=(60, 5)) + np.eye(5)[Y]
 OTHERS = rng.normal(size=(40, 5))
 
 
-@parametrize_with_checks([kind() for kind in CLASSIFIERS.values()])
+@parametrize_with_checks([LogScaler(), *(kind() for kind in CLASSIFIERS.values())])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 

@@ -1,5 +1,8 @@
+from typing import get_args
+
 import pytest
 
+from driftnose_service.projects.schemas import ProjectSettings
 from tests.api import Project
 from tests.simulated import gases
 
@@ -54,3 +57,14 @@ def test_projects_do_not_see_each_other(drifted, lab):
     lab.post("/labels", 404, labels=[{"reading_id": reading, "label": "x"}])
     assert lab.asked(all=True) == lab.get("/predictions")["predictions"] == []
     assert lab.predict(gases(1)[0]) == [None] * 3
+
+
+@pytest.mark.parametrize("setting", ["strategy", "classifier", "adaptation"])
+def test_every_value_of_a_setting_works(http, setting):
+    for value in get_args(ProjectSettings.model_fields[setting].annotation):
+        lab = Project(http, value, **{setting: value})
+        lab.add(*gases(12), labelled=True)
+        lab.add(*gases(12, drift=0.5, seed=1))
+        assert lab.refresh()["verdict"] == "passed"
+        assert lab.asked(all=True)
+        assert lab.accuracy(*gases(5, drift=0.5, seed=2)) == 1

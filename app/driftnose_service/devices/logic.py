@@ -1,48 +1,49 @@
-from collections import Counter
-from datetime import datetime
-from typing import Literal
+from sqlalchemy import select, true
 
-from pydantic import BaseModel, Field
-
+from driftnose_service.devices.health import health_of, moved_most
 from driftnose_service.devices.lookup import devices_of, get_device
+from driftnose_service.devices.schemas import DeviceOut, DevicesOut, EventOut, EventsOut
 from driftnose_service.queue.requests import open_requests
+from driftnose_service.queue.schemas import RequestOut
 from driftnose_service.service import Scope
-from driftnose_service.storage.tables import DeviceTable
-
-
-class DeviceOut(BaseModel):
-    name: str
-    health: Literal["steady", "needs labels"]
-    faulty_sensors: list[str]
-    open_requests: int
-    readings: int
-    last_reading_at: datetime | None
-    model_version: int | None = Field(description="Null until it has a model of its own.")
-    pinned: bool
-    behind: bool = Field(description="Something was stored that has not been learned from yet.")
-    refreshed_at: datetime | None
-    error: str | None = Field(description="Why the last refresh failed, if it did.")
-
-
-class DevicesOut(BaseModel):
-    devices: list[DeviceOut]
+from driftnose_service.storage.tables import DeviceTable, EventTable
 
 
 def show(scope: Scope, name: str) -> DeviceOut:
-    return _describe(get_device(scope, name), len(open_requests(scope, name)))
+    return _describe(scope, get_device(scope, name), open_requests(scope, name))
 
 
 def show_all(scope: Scope) -> DevicesOut:
-    asked = Counter(request.device for request in open_requests(scope))
-    return DevicesOut(devices=[_describe(row, asked[row.name]) for row in devices_of(scope)])
+    devices = devices_of(scope)
+    asked: dict[str, list[RequestOut]] = {device.name: [] for device in devices}
+    for request in open_requests(scope):
+        asked[request.device].append(request)
+    return DevicesOut(devices=[_describe(scope, row, asked[row.name]) for row in devices])
 
 
-def _describe(device: DeviceTable, requests: int) -> DeviceOut:
+def events(scope: Scope, name: str, limit: int, before: int | None) -> EventsOut:
+    query = select(EventTable).where(
+        EventTable.device_id == get_device(scope, name).id,
+        true() if before is None else EventTable.id < before,
+    )
+    found = scope.session.scalars(query.order_by(EventTable.id.desc()).limit(limit + 1)).all()
+    return EventsOut(
+        events=[EventOut.model_validate(row, from_attributes=True) for row in found[:limit]],
+        next=found[limit - 1].id if found[limit:] else None,
+    )
+
+
+def _describe(scope: Scope, device: DeviceTable, requests: list[RequestOut]) -> DeviceOut:
+    faults = device.findings.get("faults", {})
     return DeviceOut(
         name=device.name,
-        health="needs labels" if requests else "steady",
-        faulty_sensors=[],
-        open_requests=requests,
+        health=health_of(scope, device, any(request.kind == "learn" for request in requests)),
+        faulty_sensors=list(faults),
+        faults=faults,
+        moved_most=moved_most(device),
+        **device.audit_scores,
+        suspect_readings=device.findings.get("suspects", []),
+        open_requests=len(requests),
         readings=device.reading_count,
         last_reading_at=device.last_reading_at,
         model_version=device.served_version,

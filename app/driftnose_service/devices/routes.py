@@ -1,7 +1,8 @@
 from driftnose_service.devices import logic
-from driftnose_service.devices.logic import DeviceOut, DevicesOut
+from driftnose_service.devices.schemas import DeviceOut, DevicesOut, EventsOut, Replacement
+from driftnose_service.devices.sensors import replace_sensor
 from driftnose_service.web.bodies import api_router
-from driftnose_service.web.parameters import PROJECT, DeviceIn, ProjectIn, ServiceIn
+from driftnose_service.web.parameters import PROJECT, Cursor, DeviceIn, Limit, ProjectIn, ServiceIn
 
 router = api_router("devices", PROJECT)
 
@@ -18,3 +19,25 @@ def get_device(service: ServiceIn, project: ProjectIn, device: DeviceIn) -> Devi
     """A device's health, its served version, and the error of its last refresh if that failed."""
     with service.reading(project) as scope:
         return logic.show(scope, device)
+
+
+@router.get("/devices/{device}/events")
+def list_events(
+    service: ServiceIn,
+    project: ProjectIn,
+    device: DeviceIn,
+    limit: Limit = 100,
+    before: Cursor = None,
+) -> EventsOut:
+    """Changes of health, drifts, faults and replacements, newest first."""
+    with service.reading(project) as scope:
+        return logic.events(scope, device, limit, before)
+
+
+@router.post("/devices/{device}/replacements", status_code=204)
+def report_replacement(
+    service: ServiceIn, project: ProjectIn, device: DeviceIn, body: Replacement
+) -> None:
+    """Say that a sensor was replaced. The new one is used once it has met every class."""
+    with service.writing(project) as scope:
+        replace_sensor(scope, device, body)

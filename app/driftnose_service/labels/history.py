@@ -1,11 +1,13 @@
 """The append-only record of labels, and what follows from a new entry."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 
 from driftnose_service.classes.names import ClassNames
 from driftnose_service.labels.schemas import Action, LabelOut
+from driftnose_service.queue import audits
 from driftnose_service.refresh import schedule
 from driftnose_service.service import Scope
 from driftnose_service.storage.chunks import chunked
@@ -15,6 +17,7 @@ from driftnose_service.storage.tables import (
     DeviceTable,
     LabelTable,
     ReadingTable,
+    RequestTable,
 )
 
 
@@ -29,15 +32,25 @@ class Entry:
 
 def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> list[LabelTable]:
     """Append the entries, end the leases on their readings, and have the models follow."""
-    rows, corrected = [], dict[int, bool]()
+    asked_at = _take_on(scope, [entry.reading.id for entry in entries])
+    devices = {
+        i: scope.session.get_one(DeviceTable, i) for i in {e.reading.device_id for e in entries}
+    }
+    rows, corrected = [], set()
     for entry in entries:
         reading, class_id = entry.reading, entry.label.id if entry.label else None
-        changed = reading.class_id not in (None, class_id)
-        corrected[reading.device_id] = corrected.get(reading.device_id, False) or changed
+        doubted = reading.id in devices[reading.device_id].findings.get("suspects", ())
+        # Giving a doubted label again says that it has been checked.
+        reading.confirmed = class_id == reading.class_id and (doubted or reading.confirmed)
+        if reading.class_id not in (None, class_id) or (doubted and reading.confirmed):
+            corrected.add(reading.device_id)
+        devices[reading.device_id].label_count += class_id != reading.class_id
         reading.class_id, reading.skipped = class_id, entry.action == "skip"
         rows.append(
             LabelTable(
                 reading_id=reading.id,
+                device_id=reading.device_id,
+                asked_at=asked_at.get(reading.id) if entry.action == "label" else None,
                 action=entry.action,
                 class_id=class_id,
                 with_reading=entry.with_reading,
@@ -48,14 +61,28 @@ def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> lis
         )
     scope.session.add_all(rows)
     scope.session.flush()
-    for ids in chunked([row.reading_id for row in rows]):
-        scope.session.execute(delete(ClaimTable).where(ClaimTable.reading_id.in_(ids)))
-    for device_id, changed in corrected.items():
-        device = scope.session.get_one(DeviceTable, device_id)
-        (schedule.corrected if changed else schedule.soon)(scope, device)
+    for device in devices.values():
+        (schedule.corrected if device.id in corrected else schedule.soon)(scope, device)
+    for device_id in {entry.reading.device_id for entry in entries if entry.reading.audit}:
+        audits.score(scope, devices[device_id])
     if any(entry.action != "skip" for entry in entries):
-        schedule.borrowers(scope, corrected=any(corrected.values()))
+        schedule.borrowers(scope, corrected=bool(corrected))
     return rows
+
+
+def _take_on(scope: Scope, ids: list[int]) -> dict[int, datetime]:
+    """End these readings' leases. For those that were asked for, says when work on them began."""
+    asked_at = {}
+    for part in chunked(ids):
+        wanted = select(RequestTable.reading_id).where(RequestTable.wanted)
+        for reading_id in scope.session.scalars(wanted.where(RequestTable.reading_id.in_(part))):
+            asked_at[reading_id] = scope.now
+        for lease in scope.session.scalars(
+            select(ClaimTable).where(ClaimTable.reading_id.in_(part))
+        ):
+            asked_at[lease.reading_id] = lease.claimed_at
+            scope.session.delete(lease)
+    return asked_at
 
 
 def history_of(scope: Scope, reading: ReadingTable) -> list[LabelOut]:

@@ -7,11 +7,12 @@ from driftnose_service.web.fields import DEFAULT_DEVICE, Body, DeviceName, Items
 
 
 class Prediction(TypedDict):
-    """The likeliest class, its probability, and the probability of every class by name."""
+    """The likeliest class and every class's probability. `unfamiliar`: it is unlike them all."""
 
     label: str
     confidence: float
     probabilities: dict[str, float]
+    unfamiliar: bool
     model_version: int
 
 

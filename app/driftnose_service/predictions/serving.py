@@ -23,15 +23,23 @@ class Served:
     merging: Floats  # (the model's classes, names): sums the classes that have been merged since
 
     def predict(self, features: Floats) -> list[Prediction]:
-        table = self.model.predict_proba(features) @ self.merging
+        z = self.model.scaling(features)
+        table = (self.model.head(z) @ self.merging).clip(0, 1)
+        rows = zip(
+            table.argmax(1).tolist(),
+            table.tolist(),
+            self.model.head.unfamiliar(z).tolist(),
+            strict=True,
+        )
         return [
             {
                 "label": self.names[best],
                 "confidence": row[best],
                 "probabilities": dict(zip(self.names, row, strict=True)),
+                "unfamiliar": unfamiliar,
                 "model_version": self.version,
             }
-            for best, row in zip(table.argmax(1).tolist(), table.clip(0, 1).tolist(), strict=True)
+            for best, row, unfamiliar in rows
         ]
 
 

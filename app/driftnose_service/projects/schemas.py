@@ -1,6 +1,6 @@
 from dataclasses import fields
 from datetime import datetime, timedelta
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -31,14 +31,28 @@ class ProjectSettings(Body):
     sample_span_hours: Hours = Field(
         168, description="Readings further apart than this make a sample name ambiguous."
     )
+    daily_budget: Whole | None = Field(
+        None, le=10**6, description="The most requests a device may make in 24 hours."
+    )
+    audit_every: Annotated[Whole, Field(ge=1, le=10**9)] | None = Field(
+        200, description="At most one in this many readings is audited; null is none."
+    )
+    request_style: Literal["sample", "reference"] = Field(
+        "sample", description="Ask what a past sample was, or for a visit with a reference gas."
+    )
+    background_class: Name | None = Field(
+        None, description="The class that means that nothing is happening, such as clean air."
+    )
+    silent_after_hours: Hours = Field(24, description="A device is silent after so long a pause.")
 
     def for_learner(self) -> Settings:
         return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
 
-    def oldest_askable(self, now: datetime) -> datetime | None:
-        """Samples measured before this are past their lifetime."""
-        hours = self.sample_lifetime_hours
-        return None if hours is None else now - timedelta(hours=hours)
+    @property
+    def lifetime(self) -> timedelta | None:
+        """How long a request lasts. A visit needs no sample, so its request does not lapse."""
+        hours = self.sample_lifetime_hours if self.request_style == "sample" else None
+        return timedelta(hours=hours) if hours else None
 
 
 class ProjectChange(ProjectSettings):

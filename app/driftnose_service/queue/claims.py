@@ -12,7 +12,7 @@ from driftnose_service.queue.schemas import ClaimIn, ClaimOut, ClaimsOut
 from driftnose_service.readings.lookup import get_readings
 from driftnose_service.refresh import schedule
 from driftnose_service.service import Scope
-from driftnose_service.storage.tables import ClaimTable, DeviceTable, ReadingTable
+from driftnose_service.storage.tables import ClaimTable, DeviceTable, ReadingTable, RequestTable
 from driftnose_service.web.fields import DEFAULT_DEVICE
 
 
@@ -29,10 +29,13 @@ def claim(scope: Scope, body: ClaimIn) -> ClaimsOut:
                 f"reading_ids[{position}]: reading {reading_id} is claimed by "
                 f"{held.expert or 'someone else'} until {held.expires_at:%Y-%m-%d %H:%M} UTC"
             )
+    planned = select(RequestTable).where(RequestTable.reading_id.in_(ids))
+    guesses = {request.reading_id: request.guess for request in scope.session.scalars(planned)}
     for reading in readings:
         fresh = ClaimTable(reading_id=reading.id, device_id=reading.device_id)
         lease = leases.setdefault(reading.id, fresh)
         lease.expert, lease.claimed_at = body.expert, scope.now
+        lease.guess = guesses.get(reading.id, lease.guess)
         lease.expires_at = scope.now + timedelta(hours=body.hours)
         scope.session.add(lease)
     for device_id in {reading.device_id for reading in readings}:

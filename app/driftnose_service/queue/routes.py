@@ -2,10 +2,9 @@ from typing import Annotated
 
 from fastapi import Query
 
-from driftnose.selection.requests import Kind
 from driftnose_service.queue import claims
 from driftnose_service.queue.requests import open_requests
-from driftnose_service.queue.schemas import ClaimIn, ClaimsOut, RequestsOut
+from driftnose_service.queue.schemas import ClaimIn, ClaimsOut, Kind, RequestsOut
 from driftnose_service.web.bodies import api_router
 from driftnose_service.web.parameters import (
     PROJECT,

@@ -1,12 +1,13 @@
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from driftnose.selection.requests import Kind
 from driftnose_service import limits
 from driftnose_service.projects.schemas import Hours, Whole
 from driftnose_service.web.fields import Body, DeviceName, Items, Name, RowId, examples
+
+Kind = Literal["learn", "audit"]
 
 
 class RequestOut(BaseModel):
@@ -14,6 +15,8 @@ class RequestOut(BaseModel):
     kind: Kind
     reason: str = Field(description="Why this reading is asked about, in plain words.")
     wanted: bool = Field(description="False for a candidate that only `all=true` lists.")
+    guess: str | None = Field(description="What the model takes it for; null for an audit.")
+    reference_gas: str | None = Field(description="The gas to give, if a visit is asked for.")
     device: str
     key: str | None
     sample: str | None

@@ -13,6 +13,7 @@ from driftnose_service.errors import Conflict, Invalid
 from driftnose_service.labels.history import Entry, record
 from driftnose_service.predictions.serving import answer, check_lengths, served_for
 from driftnose_service.projects.logic import set_dimension
+from driftnose_service.queue import audits
 from driftnose_service.readings.lookup import readings_by_id
 from driftnose_service.readings.schemas import ReadingFacts, ReadingsIn, Stored
 from driftnose_service.refresh import schedule
@@ -41,7 +42,7 @@ def store(
     device = ensure_device(scope, device_name)
     predictions = answer(served_for(scope, device), features)
     by_key = _known_keys(scope, device, facts)
-    rows, new = [], []
+    rows, new, labelled = [], [], []
     for position, (given, vector) in enumerate(zip(facts, features, strict=True)):
         if given.measured_at and given.measured_at > scope.now + CLOCK_SKEW:
             raise Invalid(
@@ -55,6 +56,7 @@ def store(
             "sample": given.sample,
             "measured_at": given.measured_at or scope.now,
             "received_at": scope.now,
+            "audit": None,
             "details": given.metadata,
             "prediction": predictions[position],
             "features": to_blob(vector + 0.0),  # the sum makes −0 and 0 one value
@@ -62,12 +64,13 @@ def store(
         first = row if given.key is None else by_key.setdefault(given.key, row)
         if first is row:
             new.append(row)
+            labelled.append(given.label is not None)
         elif first["features"] != row["features"] or given.sample not in (None, first["sample"]):
             raise key_conflict(f"{field}[{position}]", given.key)
         rows.append(first)
 
     if new:
-        _insert(scope, device, new)
+        _insert(scope, device, new, labelled)
     _record_labels(scope, facts, rows, field)
     return [{"id": row["id"], "prediction": row["prediction"]} for row in rows]
 
@@ -85,12 +88,17 @@ def _known_keys(scope: Scope, device: DeviceTable, facts: Sequence[ReadingFacts]
     return {row["key"]: dict(row) for row in found.mappings()}
 
 
-def _insert(scope: Scope, device: DeviceTable, rows: list[Row]) -> None:
+def _insert(scope: Scope, device: DeviceTable, rows: list[Row], labelled: list[bool]) -> None:
     """Insert, and give each row its id. Ids follow the order of insertion on both databases."""
+    drawn = audits.draw(scope, device, labelled) if rows[0]["prediction"] else []
+    for position in drawn:
+        rows[position]["audit"] = True
     statement = insert(ReadingTable).returning(ReadingTable.id)
     ids = sorted(scope.session.connection().execute(statement, rows).scalars())
     for row, reading_id in zip(rows, ids, strict=True):
         row["id"] = reading_id
+    if unanswered := [ids[position] for position in drawn if not labelled[position]]:
+        audits.request(scope, device, unanswered)
     device.reading_count += len(rows)
     device.last_reading_at = scope.now
     schedule.later(scope, device)

@@ -7,7 +7,7 @@ from driftnose_service.readings.lookup import get_readings
 from driftnose_service.readings.schemas import ReadingOut
 from driftnose_service.service import Scope
 from driftnose_service.storage.columns import from_blob
-from driftnose_service.storage.tables import ReadingTable, TraceTable
+from driftnose_service.storage.tables import DeviceTable, ReadingTable, TraceTable
 
 
 def show(scope: Scope, reading_id: int) -> ReadingOut:
@@ -15,6 +15,7 @@ def show(scope: Scope, reading_id: int) -> ReadingOut:
     trace = select(TraceTable.reading_id).where(TraceTable.reading_id == reading_id).exists()
     query = select(trace, is_excluded()).where(ReadingTable.id == reading_id)
     has_trace, excluded = scope.session.execute(query).one()
+    device = scope.session.get_one(DeviceTable, reading.device_id)
     return ReadingOut(
         **dict(describe(scope, [reading])[0]),
         id=reading.id,
@@ -23,5 +24,6 @@ def show(scope: Scope, reading_id: int) -> ReadingOut:
         metadata=reading.details,
         has_trace=has_trace,
         excluded=excluded,
+        suspect=reading.id in device.findings.get("suspects", ()),
         history=history_of(scope, reading),
     )

@@ -60,4 +60,5 @@ class ReadingOut(PredictionRow):
     metadata: dict[str, Any] | None
     has_trace: bool
     excluded: bool = Field(description="It is not learned from.")
+    suspect: bool = Field(description="Its label contradicts its surroundings.")
     history: list[LabelOut] = Field(description="Every label, withdrawal and skip, oldest first.")

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sqlalchemy import select
 
+from driftnose.learner import Learner
 from driftnose.readings import NO_LABEL, Needs, Readings
-from driftnose.settings import Settings
 from driftnose_service.classes.names import ClassNames
 from driftnose_service.exclusions.logic import is_excluded
 from driftnose_service.queue.requests import is_askable, is_claimed
@@ -19,6 +19,7 @@ from driftnose_service.storage.columns import from_blob
 from driftnose_service.storage.tables import DeviceTable, ReadingTable
 
 ENOUGH_OWN = 10  # labels of a class; with fewer, a device also learns it from the other devices
+BACKLOG_SEARCHED = 10  # times what is wanted; bounds the work after a huge upload
 BORROWED = 100  # labels of a class; the project's first, which were taken on the youngest sensors
 
 
@@ -35,6 +36,7 @@ def load(scope: Scope, device: DeviceTable, needs: Needs) -> Evidence:
         table.measured_at.desc(), table.id.desc()
     )
     ids = {*needs.ids, *scope.session.scalars(newest.limit(needs.recent))}
+    ids.update(_arrived(scope, device, *needs.arrived))
     per_class, borrows = needs.per_class(len(classes.current())), not classes.current()
     for row in classes.current():
         own = scope.session.scalars(newest.where(table.class_id == row.id).limit(per_class)).all()
@@ -46,19 +48,32 @@ def load(scope: Scope, device: DeviceTable, needs: Needs) -> Evidence:
 
     columns = select(
         *(table.id, table.measured_at, table.features, table.class_id, table.device_id),
-        *(is_askable(scope), is_claimed(scope)),
+        *(is_askable(scope) & table.audit.is_(None), is_claimed(scope), table.confirmed),
     ).where(~is_excluded())
     execute = scope.session.connection().execute
     rows = [r for part in chunked(sorted(ids)) for r in execute(columns.where(table.id.in_(part)))]
     return Evidence(_as_readings(rows, device, classes, scope.project.dimension or 1), borrows)
 
 
+def _arrived(scope: Scope, device: DeviceTable, after: int, count: int) -> Sequence[int]:
+    """The `count` latest measured of those that arrived after an id."""
+    table = ReadingTable
+    backlog = (
+        select(table.id, table.measured_at)
+        .where(table.device_id == device.id, table.id > after, ~is_excluded())
+        .order_by(table.id.desc())
+        .limit(count * BACKLOG_SEARCHED)
+        .subquery()
+    )
+    newest = select(backlog.c.id).order_by(backlog.c.measured_at.desc(), backlog.c.id.desc())
+    return scope.session.scalars(newest.limit(count)).all()
+
+
 def _as_readings(
     rows: Sequence[Sequence[Any]], device: DeviceTable, classes: ClassNames, dimension: int
 ) -> Readings:
-    ids, times, blobs, class_ids, devices, askable, claimed = (
-        list(zip(*rows, strict=True)) or [()] * 7
-    )
+    columns = list(zip(*rows, strict=True)) or [()] * 8
+    ids, times, blobs, class_ids, devices, askable, claimed, confirmed = columns
     return Readings(
         ids=np.array(ids, dtype=np.int64),
         times=np.array([moment.timestamp() for moment in times]),
@@ -67,11 +82,15 @@ def _as_readings(
         askable=np.array(askable, dtype=bool),
         claimed=np.array(claimed, dtype=bool),
         borrowed=np.array(devices, dtype=np.int64) != device.id,
+        confirmed=np.array(confirmed, dtype=bool),
     ).in_order()
 
 
-def digest(device: DeviceTable, readings: Readings, settings: Settings) -> str:
+def digest(device: DeviceTable, readings: Readings, learner: Learner) -> str:
     """Changes when there is something new to learn, and not with claims, skips or the clock."""
-    labelled = readings[readings.labelled]
-    facts = (device.reading_count, labelled.ids.tolist(), labelled.labels.tolist(), settings)
-    return hashlib.sha256(repr((facts, device.corrected_revision)).encode()).hexdigest()
+    borrowed = readings[readings.borrowed]
+    facts = (
+        *(device.reading_count, device.label_count, device.corrected_revision),
+        *(borrowed.ids.tolist(), borrowed.labels.tolist(), learner.settings, learner.rig),
+    )
+    return hashlib.sha256(repr(facts).encode()).hexdigest()

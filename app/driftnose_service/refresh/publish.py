@@ -8,6 +8,9 @@ from sqlalchemy import delete, func, insert, select
 from driftnose.bundle import Bundle, pack
 from driftnose.learner import Learner, Step
 from driftnose.model import Model
+from driftnose_service.devices.health import record_findings, silent_from
+from driftnose_service.devices.sensors import rig_of
+from driftnose_service.queue import audits
 from driftnose_service.refresh import schedule
 from driftnose_service.refresh.evidence import Evidence
 from driftnose_service.service import Scope
@@ -48,6 +51,9 @@ def publish(scope: Scope, device: DeviceTable, snapshot: Snapshot, step: Step) -
         device.outcome = _add_version(scope, device, snapshot, step, state)
     scope.session.merge(StateTable(device_id=device.id, state=state))
     _replace_requests(scope, device, step)
+    audits.score(scope, device)
+    if snapshot.learner.rig == rig_of(scope, device):  # else the sensors have other names by now
+        record_findings(scope, device, step.health)
 
     device.epoch += 1
     device.evidence_digest, device.learned_revision = snapshot.digest, snapshot.revision
@@ -72,9 +78,10 @@ def _add_version(
         created_at=scope.now,
         passed=step.verdict.passed,
         card={
-            "reason": _reason(scope, device, step, settings),
+            "reason": _reason(scope, device, settings),
             "classes": step.model.classes,
-            "learned_from": step.report | {"readings": device.reading_count},
+            "learned_from": step.report
+            | {"readings": device.reading_count, "label_changes": device.label_count},
             "settings": settings,
             "reasons": step.verdict.reasons,
         },
@@ -89,41 +96,47 @@ def _add_version(
     return {"verdict": verdict, "reasons": step.verdict.reasons}
 
 
-def _reason(scope: Scope, device: DeviceTable, step: Step, settings: Json) -> str:
+def _reason(scope: Scope, device: DeviceTable, settings: Json) -> str:
     query = select(VersionTable).filter_by(device_id=device.id).order_by(VersionTable.id.desc())
     if (last := scope.session.scalar(query.limit(1))) is None:
         return "the device's first model"
     before, resettled = last.card["learned_from"], settings != last.card["settings"]
     causes = {
         "changed settings": resettled,
-        "a correction, merge or exclusion": device.corrected_revision > last.revision
-        and not resettled,
-        "new labels": step.report["labels"] != before["labels"],
+        "a correction": device.corrected_revision > last.revision and not resettled,
+        "new labels": device.label_count > before["label_changes"],
         "new readings": device.reading_count > before["readings"],
     }
-    return ", ".join(cause for cause, holds in causes.items() if holds) or "a pin was lifted"
+    return (
+        ", ".join(cause for cause, holds in causes.items() if holds)
+        or "another device's labels, or a lifted pin"
+    )
 
 
 def _replace_requests(scope: Scope, device: DeviceTable, step: Step) -> None:
-    scope.session.execute(delete(RequestTable).where(RequestTable.device_id == device.id))
-    rows = [asdict(r) | {"device_id": device.id, "rank": n} for n, r in enumerate(step.requests)]
+    scope.session.execute(delete(RequestTable).filter_by(device_id=device.id, kind="learn"))
+    common = {"device_id": device.id, "kind": "learn"}
+    rows = [vars(request) | common | {"rank": n} for n, request in enumerate(step.requests)]
     if rows:
         scope.session.connection().execute(insert(RequestTable), rows)
 
 
 def _next_lapse(scope: Scope, device: DeviceTable, planned_at: datetime) -> datetime | None:
-    """When the plan goes stale by time alone: a lease ends, or a requested sample's lifetime."""
+    """When time alone changes something: a lease or a sample's lifetime ends, or silence falls."""
     lease = scope.session.scalar(
         select(func.min(ClaimTable.expires_at)).where(
             ClaimTable.device_id == device.id, ClaimTable.expires_at > planned_at
         )
     )
     moments = [lease] if lease else []
-    if hours := scope.settings.sample_lifetime_hours:
+    if (silence := silent_from(scope, device)) > scope.now:
+        moments.append(silence)
+    if lifetime := scope.settings.lifetime:
         oldest = scope.session.scalar(
             select(func.min(ReadingTable.measured_at))
             .join(RequestTable, RequestTable.reading_id == ReadingTable.id)
             .where(RequestTable.device_id == device.id, RequestTable.wanted)
+            .where(RequestTable.kind == "learn")
         )
-        moments += [oldest + timedelta(hours=hours) + LAPSE_GRACE] if oldest else []
+        moments += [oldest + lifetime + LAPSE_GRACE] if oldest else []
     return min(moments, default=None)

@@ -9,6 +9,7 @@ from sqlalchemy import select
 from driftnose.bundle import unpack
 from driftnose.learner import Learner
 from driftnose_service.devices.lookup import get_device
+from driftnose_service.devices.sensors import rig_of
 from driftnose_service.refresh import evidence
 from driftnose_service.refresh.publish import Snapshot, publish
 from driftnose_service.service import Scope, Service
@@ -52,11 +53,12 @@ def refresh_device(service: Service, project: str, name: str) -> None:
 
 
 def _load(scope: Scope, device: DeviceTable) -> Snapshot:
-    learner = Learner(scope.settings.for_learner(), {"device": scope.service.config.torch_device})
+    network = {"device": scope.service.config.torch_device}
+    learner = Learner(scope.settings.for_learner(), network, rig_of(scope, device))
     stored = scope.session.get(StateTable, device.id)
     state = unpack(stored.state) if stored else {}
     found = evidence.load(scope, device, learner.needs(state))
-    digest = evidence.digest(device, found.readings, learner.settings)
+    digest = evidence.digest(device, found.readings, learner)
     snapshot = Snapshot(device.revision, device.epoch, scope.now, learner, state, found, digest)
     served = device.served_version and scope.session.get(VersionTable, device.served_version)
     if served and served.revision >= device.corrected_revision:

@@ -74,6 +74,7 @@ class DeviceTable(Table):
     name: Mapped[str]
     created_at: Mapped[datetime]
     reading_count: Mapped[int] = mapped_column(default=0)
+    label_count: Mapped[int] = mapped_column(default=0)  # given or taken back
     last_reading_at: Mapped[datetime | None]  # received
 
     # Every change that matters to learning counts `revision` up. The others are past values of it.
@@ -93,6 +94,23 @@ class DeviceTable(Table):
     evidence_digest: Mapped[str | None]
     outcome: Mapped[Json | None]  # of the last refresh
 
+    health: Mapped[str] = mapped_column(default="steady")  # as last recorded in an event
+    findings: Mapped[Json] = mapped_column(default=dict)  # the last refresh's, by sensor name
+    audit_scores: Mapped[Json] = mapped_column(default=dict)
+    replacements: Mapped[Json | None]  # {sensor: Unix time}
+
+
+class EventTable(Table):
+    __tablename__ = "events"
+    __table_args__ = (Index(None, "device_id", "id"), NEVER_REUSE_IDS)
+
+    id: Mapped[Key]
+    device_id: Mapped[DeviceId]
+    at: Mapped[datetime]
+    kind: Mapped[str]
+    health: Mapped[str | None]
+    message: Mapped[str]
+
 
 class StateTable(Table):
     """The learner's state, apart from the device's row because that one changes with every post."""
@@ -111,6 +129,7 @@ class ReadingTable(Table):
         Index(None, "device_id", "measured_at", "id"),
         _sparse_index("ix_readings_key", "device_id", "key", present="key", unique=True),
         _sparse_index("ix_readings_sample", "project_id", "sample", present="sample"),
+        _sparse_index("ix_readings_audit", "device_id", "id", present="audit"),
         _sparse_index("ix_readings_class", "class_id", "id", present="class_id"),
         _sparse_index(
             "ix_readings_labelled", "device_id", "class_id", "measured_at", "id", present="class_id"
@@ -125,9 +144,11 @@ class ReadingTable(Table):
     sample: Mapped[str | None]
     measured_at: Mapped[datetime]
     received_at: Mapped[datetime]
-    # These two follow from the reading's label history.
+    audit: Mapped[bool | None]  # true if its first answer is to be scored, and otherwise null
+    # These three follow from the reading's label history.
     class_id: Mapped[ClassId | None]
     skipped: Mapped[bool] = mapped_column(default=False)
+    confirmed: Mapped[bool] = mapped_column(default=False)
     details: Mapped[Json | None]  # "metadata" in the API; SQLAlchemy reserves that name
     prediction: Mapped[Json | None]  # the answer that it got
     features: Mapped[bytes]
@@ -146,10 +167,16 @@ class LabelTable(Table):
     """Append-only. A reading's latest row counts."""
 
     __tablename__ = "labels"
-    __table_args__ = (Index(None, "reading_id", "id"), NEVER_REUSE_IDS)
+    __table_args__ = (
+        Index(None, "reading_id", "id"),
+        _sparse_index("ix_labels_asked", "device_id", "asked_at", present="asked_at"),
+        NEVER_REUSE_IDS,
+    )
 
     id: Mapped[Key]
     reading_id: Mapped[ReadingId]
+    device_id: Mapped[DeviceId]
+    asked_at: Mapped[datetime | None]  # when an expert took the request on; null if there was none
     action: Mapped[str]  # label, withdraw or skip
     class_id: Mapped[ClassId | None]
     with_reading: Mapped[bool]  # sent by the device, in the reading's own request
@@ -175,7 +202,7 @@ class ExclusionTable(Table):
 
 
 class RequestTable(Table):
-    """The queue as the last refresh planned it."""
+    """The queue as the last refresh planned it, and the open audits."""
 
     __tablename__ = "label_requests"
 
@@ -185,6 +212,7 @@ class RequestTable(Table):
     kind: Mapped[str]
     reason: Mapped[str]
     wanted: Mapped[bool]
+    guess: Mapped[str | None]
 
 
 class ClaimTable(Table):
@@ -193,6 +221,7 @@ class ClaimTable(Table):
     reading_id: Mapped[ReadingId] = mapped_column(primary_key=True)
     device_id: Mapped[DeviceId] = mapped_column(index=True)
     expert: Mapped[str | None]
+    guess: Mapped[str | None]  # of the request
     claimed_at: Mapped[datetime]
     expires_at: Mapped[datetime]
 

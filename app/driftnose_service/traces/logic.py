@@ -90,6 +90,9 @@ def _check_channels(scope: Scope, done: Extracted, field: str) -> None:
         if sensors and len(sensors) != channels:
             raise Invalid(f"{field}: has {channels} columns for {len(sensors)} named sensors")
         set_dimension(scope, size, field)
+        scope.project.settings = scope.project.settings | {
+            "sensors": _channel_names(sensors, channels)
+        }
     if size != scope.project.dimension:
         raise Invalid(
             f"{field}: its {channels} columns give {size} features, but this project's readings "

@@ -42,6 +42,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("reading_count", Id, nullable=False),
+        sa.Column("label_count", Id, nullable=False),
         sa.Column("last_reading_at", sa.DateTime(), nullable=True),
         sa.Column("revision", Id, nullable=False),
         sa.Column("learned_revision", Id, nullable=False),
@@ -56,6 +57,10 @@ def upgrade() -> None:
         sa.Column("borrows", sa.Boolean(), nullable=False),
         sa.Column("evidence_digest", sa.Text(), nullable=True),
         sa.Column("outcome", sa.JSON(), nullable=True),
+        sa.Column("health", sa.Text(), nullable=False),
+        sa.Column("findings", sa.JSON(), nullable=False),
+        sa.Column("audit_scores", sa.JSON(), nullable=False),
+        sa.Column("replacements", sa.JSON(), nullable=True),
         sa.ForeignKeyConstraint(["project_id"], ["projects.id"], name="fk_devices_project_id"),
         sa.PrimaryKeyConstraint("id", name="pk_devices"),
         sa.UniqueConstraint("project_id", "name", name="uq_devices_project_id_name"),
@@ -63,6 +68,21 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("devices", schema=None) as batch_op:
         batch_op.create_index("ix_devices_due_at", ["due_at"], unique=False)
+
+    op.create_table(
+        "events",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("device_id", Id, nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("health", sa.Text(), nullable=True),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["device_id"], ["devices.id"], name="fk_events_device_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_events"),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("events", schema=None) as batch_op:
+        batch_op.create_index("ix_events_device_id_id", ["device_id", "id"], unique=False)
 
     op.create_table(
         "learner_states",
@@ -97,8 +117,10 @@ def upgrade() -> None:
         sa.Column("sample", sa.Text(), nullable=True),
         sa.Column("measured_at", sa.DateTime(), nullable=False),
         sa.Column("received_at", sa.DateTime(), nullable=False),
+        sa.Column("audit", sa.Boolean(), nullable=True),
         sa.Column("class_id", Id, nullable=True),
         sa.Column("skipped", sa.Boolean(), nullable=False),
+        sa.Column("confirmed", sa.Boolean(), nullable=False),
         sa.Column("details", sa.JSON(), nullable=True),
         sa.Column("prediction", sa.JSON(), nullable=True),
         sa.Column("features", sa.LargeBinary(), nullable=False),
@@ -109,6 +131,13 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("readings", schema=None) as batch_op:
+        batch_op.create_index(
+            "ix_readings_audit",
+            ["device_id", "id"],
+            unique=False,
+            sqlite_where=sa.text("audit IS NOT NULL"),
+            postgresql_where=sa.text("audit IS NOT NULL"),
+        )
         batch_op.create_index(
             "ix_readings_class",
             ["class_id", "id"],
@@ -148,6 +177,7 @@ def upgrade() -> None:
         sa.Column("reading_id", Id, nullable=False),
         sa.Column("device_id", Id, nullable=False),
         sa.Column("expert", sa.Text(), nullable=True),
+        sa.Column("guess", sa.Text(), nullable=True),
         sa.Column("claimed_at", sa.DateTime(), nullable=False),
         sa.Column("expires_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["device_id"], ["devices.id"], name="fk_claims_device_id"),
@@ -186,6 +216,7 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
         sa.Column("wanted", sa.Boolean(), nullable=False),
+        sa.Column("guess", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["device_id"], ["devices.id"], name="fk_label_requests_device_id"),
         sa.ForeignKeyConstraint(
             ["reading_id"], ["readings.id"], name="fk_label_requests_reading_id"
@@ -199,6 +230,8 @@ def upgrade() -> None:
         "labels",
         sa.Column("id", Id, nullable=False),
         sa.Column("reading_id", Id, nullable=False),
+        sa.Column("device_id", Id, nullable=False),
+        sa.Column("asked_at", sa.DateTime(), nullable=True),
         sa.Column("action", sa.Text(), nullable=False),
         sa.Column("class_id", Id, nullable=True),
         sa.Column("with_reading", sa.Boolean(), nullable=False),
@@ -206,11 +239,19 @@ def upgrade() -> None:
         sa.Column("note", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["class_id"], ["classes.id"], name="fk_labels_class_id"),
+        sa.ForeignKeyConstraint(["device_id"], ["devices.id"], name="fk_labels_device_id"),
         sa.ForeignKeyConstraint(["reading_id"], ["readings.id"], name="fk_labels_reading_id"),
         sa.PrimaryKeyConstraint("id", name="pk_labels"),
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("labels", schema=None) as batch_op:
+        batch_op.create_index(
+            "ix_labels_asked",
+            ["device_id", "asked_at"],
+            unique=False,
+            sqlite_where=sa.text("asked_at IS NOT NULL"),
+            postgresql_where=sa.text("asked_at IS NOT NULL"),
+        )
         batch_op.create_index("ix_labels_reading_id_id", ["reading_id", "id"], unique=False)
 
     op.create_table(

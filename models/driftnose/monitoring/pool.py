@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from driftnose.arrays import Bools, squared_distances, thin
-from driftnose.readings import Readings
+from driftnose.readings import Place, Readings
 from driftnose.scaling import Scaling
 
 POOL_SIZE = 4000
@@ -13,8 +13,6 @@ FEWEST_TO_COMPARE = 30  # readings on either side of a possible boundary
 COMPARED = 300  # readings sampled from either side
 USUAL = 0.9  # without drift, this share of readings has a neighbour within the usual distance
 MOSTLY = 0.6
-
-Place = tuple[float, int]  # (time of measurement, id)
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class PoolBounds:
             usual = np.quantile(np.partition(among_old, 1, axis=1)[:, 1], USUAL)
             gaps = squared_distances(z[thin(new, COMPARED)], z[old]).min(1)
             if (gaps > usual + 1e-9).mean() > MOSTLY:
-                start = (float(readings.times[new[0]]), int(readings.ids[new[0]]))
+                start = readings.place(new[0])
         return PoolBounds(start, (float(readings.times[new[-1]]), int(readings.ids[new[-1]]) + 1))
 
     def members(self, readings: Readings) -> Bools:

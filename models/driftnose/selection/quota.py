@@ -65,8 +65,9 @@ def plan(
         picks = strategy(Problem(classifier, z[rows], rng, settings.loss), answers, claimed, count)
 
     ids = readings.ids[rows].tolist()
+    guesses = classifier.predict(z[rows]).tolist() if classifier else [None] * len(rows)
     requests = [
-        Request(ids[pick.row], pick.reason, wanted=bool(pick.useful and rank < left))
+        Request(ids[pick.row], pick.reason, bool(pick.useful and rank < left), guesses[pick.row])
         for rank, pick in enumerate(picks)
     ]
     offered = {ids[pick.row]: pick.tag for pick in picks}

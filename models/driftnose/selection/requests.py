@@ -1,9 +1,6 @@
 """A request for a label."""
 
 from dataclasses import dataclass
-from typing import Literal
-
-Kind = Literal["learn", "audit"]
 
 
 @dataclass(frozen=True)
@@ -21,4 +18,4 @@ class Request:
     reading_id: int
     reason: str  # in plain words, for the expert
     wanted: bool  # worth an expert's time now; the others are listed only on demand
-    kind: Kind = "learn"
+    guess: str | None = None  # the class that the reading is taken for

@@ -1,0 +1,62 @@
+"""A device's health, and the history of its changes."""
+
+from datetime import datetime, timedelta
+
+from driftnose.learner import Health
+from driftnose_service.devices.schemas import HealthName, Movement
+from driftnose_service.devices.sensors import sensor_names
+from driftnose_service.queue.requests import open_requests
+from driftnose_service.service import Scope
+from driftnose_service.storage.tables import DeviceTable, EventTable
+
+MOST_MOVED = 3
+
+
+def silent_from(scope: Scope, device: DeviceTable) -> datetime:
+    last = device.last_reading_at or device.created_at
+    return last + timedelta(hours=scope.settings.silent_after_hours)
+
+
+def health_of(scope: Scope, device: DeviceTable, wants_labels: bool) -> HealthName:
+    if scope.now >= silent_from(scope, device):
+        return "silent"
+    if device.findings.get("faults"):
+        return "faulty"
+    if wants_labels:
+        return "needs labels"
+    return "drifting" if device.findings.get("drifting") else "steady"
+
+
+def moved_most(device: DeviceTable) -> list[Movement]:
+    ranked = sorted(device.findings.get("moved", {}).items(), key=lambda pair: -pair[1])
+    return [Movement(sensor=name, deviations=far) for name, far in ranked[:MOST_MOVED] if far]
+
+
+def record_findings(scope: Scope, device: DeviceTable, found: Health) -> None:
+    """Keep what a refresh found, and write an event for each thing that has changed."""
+    names, before = sensor_names(scope), device.findings
+    faults = {names[sensor]: fault for sensor, fault in found.faults.items()}
+    device.findings = {
+        "drifting": found.drifting,
+        "faults": faults,
+        "moved": dict(zip(names, found.moved, strict=False)),
+        "suspects": found.suspects,
+    }
+
+    def note(kind: str, message: str, health: str | None = None) -> None:
+        event = EventTable(at=scope.now, kind=kind, message=message, health=health)
+        event.device_id = device.id
+        scope.session.add(event)
+
+    was_faulty = before.get("faults", {})
+    for name in faults.keys() - was_faulty.keys():
+        note("fault", f"{name} is {faults[name]}. The model carries on without it.")
+    for name in was_faulty.keys() - faults.keys():
+        note("recovery", f"{name} is no longer {was_faulty[name]}.")
+    if found.drifting and not before.get("drifting"):
+        most = ", ".join(movement.sensor for movement in moved_most(device))
+        note("drift", "The readings have drifted." + (f" Most moved: {most}." if most else ""))
+    health = health_of(scope, device, bool(open_requests(scope, device.name, "learn", limit=1)))
+    if health != device.health:
+        note("health", f"From {device.health} to {health}.", health)
+        device.health = health

@@ -1,0 +1,57 @@
+"""Estimate accuracy from audits: labels on readings that were drawn at random.
+
+Actively picked labels would be a biased test, and a model's confidence is not its accuracy.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+Z = 1.96  # a 95 % interval
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A share between 0 and 1 of `of` readings, with Wilson's 95 % interval."""
+
+    estimate: float
+    low: float
+    high: float
+    of: int
+
+
+def rate(hits: Sequence[bool]) -> Rate | None:
+    """
+    >>> rate([True] * 9 + [False])
+    Rate(estimate=0.9, low=0.5958, high=0.9821, of=10)
+    """
+    if not (n := len(hits)):
+        return None
+    share, pull = sum(hits) / n, Z * Z / n
+    middle = (share + pull / 2) / (1 + pull)
+    half = Z * (share * (1 - share) / n + pull / (4 * n)) ** 0.5 / (1 + pull)
+    return Rate(round(share, 4), round(max(0, middle - half), 4), round(middle + half, 4), n)
+
+
+def estimate(audits: Sequence[tuple[str, str]], background: str | None) -> dict[str, Rate | None]:
+    """From (label, answer) pairs. Anything but the `background` class counts as an event."""
+    events = [said == background for label, said in audits if background and label != background]
+    quiet = [said != background for label, said in audits if label == background]
+    return {
+        "accuracy": rate([label == said for label, said in audits]),
+        "missed_events": rate(events),
+        "false_alarms": rate(quiet),
+    }
+
+
+def audited(first: int, count: int, every: int, seed: str) -> list[int]:
+    """Which of a device's readings number `first` to `first + count − 1` are audits.
+
+    One is drawn from each block of `every`, the first block aside. So the share never passes 1 in
+    `every`, and no rhythm in the measurements can line up with the draw.
+    """
+    drawn = []
+    for block in range(max(1, first // every), (first + count - 1) // every + 1):
+        lot = hashlib.blake2b(f"{seed}/{block}".encode(), digest_size=8).digest()
+        drawn.append(block * every + int.from_bytes(lot) % every)
+    return [number for number in drawn if first <= number < first + count]

@@ -1,0 +1,152 @@
+"""Notice dead, stuck and saturated sensors, and carry on without them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from driftnose.arrays import Bools, Floats, squared_distances, thin
+from driftnose.model import Model
+from driftnose.readings import Place, Readings
+from driftnose.scaling import Scaling
+
+WINDOW = 20  # latest readings, nearly all of which must show a fault
+NEARLY_ALL = 0.9
+DEAD = 0.05  # of the smallest responses that a sensor used to give
+SEEN_AGAIN = 5  # readings of every class, after which a new or recovered sensor is used
+NEVER: Place = (-1e300, 0)
+
+Fault = Literal["dead", "stuck", "saturated"]
+
+
+@dataclass(frozen=True)
+class Rig:
+    """`sensors` equal blocks of features; without it, every feature is watched by itself."""
+
+    sensors: int | None = None
+    replaced: Mapping[int, float] = field(default_factory=dict)  # {sensor: when, in seconds}
+
+    def blocks(self, dimension: int) -> np.ndarray[Any, Any]:
+        """The features of each sensor, as (sensors, features a sensor)."""
+        return np.arange(dimension).reshape(self.sensors or dimension, -1)
+
+
+@dataclass(frozen=True)
+class Outage:
+    """A sensor's values from `start` to `end` say nothing about it as it is now."""
+
+    start: Place
+    end: Place | None = None  # None while the fault lasts
+    fault: Fault | None = None
+    in_use: bool = False  # again, with its values during the outage filled in
+
+    def covers(self, readings: Readings) -> Bools:
+        inside = readings.since(*self.start) & ~readings.borrowed
+        if self.end is None:
+            return inside
+        return (inside & ~readings.since(*self.end)) | (readings.borrowed & (self.start == NEVER))
+
+
+@dataclass(frozen=True)
+class Watch:
+    outages: dict[int, Outage]
+    blocks: np.ndarray[Any, Any]
+
+    @classmethod
+    def load(cls, saved: Mapping[str, Any], blocks: np.ndarray[Any, Any]) -> "Watch":
+        outages = {
+            int(sensor): Outage(tuple(start), end and tuple(end), fault, in_use)
+            for sensor, (start, end, fault, in_use) in saved.get("outages", {}).items()
+        }
+        return cls(outages if saved.get("sensors") == len(blocks) else {}, blocks)
+
+    def save(self) -> dict[str, Any]:
+        outages = {str(sensor): [*vars(outage).values()] for sensor, outage in self.outages.items()}
+        return {"sensors": len(self.blocks), "outages": outages}
+
+    @property
+    def faults(self) -> dict[int, Fault]:
+        return {sensor: outage.fault for sensor, outage in self.outages.items() if outage.fault}
+
+    @property
+    def ignored(self) -> list[int]:
+        """The features that a model must not use. If all would be, none is."""
+        sensors = sorted(sensor for sensor, outage in self.outages.items() if not outage.in_use)
+        return self.blocks[sensors].ravel().tolist() if len(sensors) < len(self.blocks) else []
+
+    def advance(self, readings: Readings, rig: Rig, served: Model | None) -> "Watch":
+        outages, own = dict(self.outages), readings[~readings.borrowed]
+        for sensor, time in rig.replaced.items():
+            known = outages.get(sensor)
+            if sensor < len(self.blocks) and (not known or (known.end or known.start) < (time, 0)):
+                outages[sensor] = Outage(NEVER, (time, 0))
+        found = _find_faults(own, self.blocks, outages)
+        for sensor in {*found, *outages}:
+            outage = outages.get(sensor)
+            if sensor in found:
+                start, fault = found[sensor]
+                outages[sensor] = Outage(min(start, outage.start if outage else start), None, fault)
+            elif outage and outage.end is None and len(own):
+                outages[sensor] = Outage(outage.start, own.place(-1))
+            elif outage and not outage.in_use and served:
+                said = served.predict(own.features[~outage.covers(own)])
+                if all((said == name).sum() >= SEEN_AGAIN for name in served.classes):
+                    outages[sensor] = replace(outage, in_use=True)
+        return Watch(outages, self.blocks)
+
+    def repair(self, readings: Readings) -> Readings:
+        """Blank the ignored features, and fill past outages from the most similar sound reading."""
+        if not self.outages:
+            return readings
+        features = readings.features.copy()
+        features[:, self.ignored] = 0
+        lost = {s: outage.covers(readings) for s, outage in self.outages.items() if outage.in_use}
+        if (bad := np.any([np.zeros(len(readings), bool), *lost.values()], axis=0)).any():
+            sound = thin(np.flatnonzero(~bad), 1000)
+            others = np.delete(features, self.blocks[list(lost)].ravel(), axis=1)
+            z, twin = Scaling.fit(others)(others), np.arange(len(readings))
+            if len(sound):
+                twin[bad] = sound[squared_distances(z[bad], z[sound]).argmin(1)]
+            for sensor, rows in lost.items():
+                columns = self.blocks[sensor]
+                features[np.ix_(rows, columns)] = features[np.ix_(twin[rows], columns)]
+        return replace(readings, features=features)
+
+
+def _find_faults(
+    own: Readings, blocks: np.ndarray[Any, Any], outages: Mapping[int, Outage]
+) -> dict[int, tuple[Place, Fault]]:
+    if len(own) < WINDOW:
+        return {}
+    values = own.features
+    frozen = values == np.sort(values[-WINDOW:], axis=0)[WINDOW // 2]
+    healthy = np.abs(values[thin(np.arange(max(1, len(values) // 4)), 300)])
+    faint = np.abs(values) < DEAD * np.quantile(healthy, 0.1, axis=0, method="lower")
+    signs = 2 * (frozen | faint)[:, blocks].sum(2) > blocks.shape[1]  # (readings, sensors)
+    suspects = np.flatnonzero(signs[-WINDOW:].mean(0) >= NEARLY_ALL).tolist()
+    if 2 * len(suspects) > len(blocks):  # clean air, or one reading sent again and again
+        return {s: (o.start, o.fault) for s, o in outages.items() if o.fault and s in suspects}
+
+    found: dict[int, tuple[Place, Fault]] = {}
+    for sensor in suspects:
+        sign, outage = signs[:, sensor], outages.get(sensor)
+        start = int(np.r_[0, np.cumsum(0.5 - sign)].argmax())
+        if outage and outage.end and own.since(*outage.end).sum() < WINDOW:
+            continue  # too soon to judge the new or recovered sensor
+        # A sensor may rest at one value for a gas that it does not smell, or in steady air.
+        if not (outage and outage.fault) and start and sign[:start].mean() > 1 - NEARLY_ALL:
+            continue
+        found[sensor] = own.place(start), _kind(values[:, blocks[sensor]], start)
+    return found
+
+
+def _kind(block: Floats, start: int) -> Fault:
+    now = np.abs(block[-WINDOW:]).min(0)
+    if not start:
+        return "stuck" if now.any() else "dead"
+    before = np.abs(block[:start])
+    if (now <= DEAD * np.quantile(before, 0.5, axis=0, method="lower")).mean() > 0.5:
+        return "dead"
+    high = np.quantile(before, 0.99, axis=0, method="lower")
+    return "saturated" if (now >= high).mean() > 0.5 else "stuck"

@@ -1,0 +1,1 @@
+"""The default learner. docs/method.md describes it; `tracker.track` is one step of it."""

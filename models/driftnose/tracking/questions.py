@@ -1,0 +1,99 @@
+"""Which labels are worth an expert's time."""
+
+import numpy as np
+
+from driftnose.arrays import Bools, Floats, lead
+from driftnose.selection.requests import Request
+from driftnose.tracking.gaussians import recency
+from driftnose.tracking.memory import UNKNOWN, Memory
+from driftnose.tracking.spreading import NOISE, Spread
+
+WORTH_ASKING = 0.012  # roughly, the share of the traffic that a label is expected to put right
+PLANNED = 12  # requests that allow for one another; further candidates are merely ranked
+LISTED = 100
+DOUBT_WEIGHT = 0.4  # the chance of an error, for a reading that arrived on a boundary
+DISPUTED = 0.5  # the same where the spread labels and the refitted model disagree
+UNCHECKED = 0.02  # the same for a reading that seems sure, but has no label near it
+APART = 3.5  # times the era's usual distance from the labels, at which an error is taken as sure
+PAST_WEIGHT = 0.03  # of a reading from an earlier era
+YOUNG_ERA = 150  # readings; a shorter era's readings stand for less traffic each
+MANY_MOVED = 0.3  # the power by which urgency grows with the gases in an era
+MOST_URGENCY = 4.0
+
+
+def plan(memory: Memory, active: Bools, spread: Spread, era_length: int) -> list[Request]:
+    """Greedily, the label that removes most variance from the readings that may be wrong."""
+    readings, covariance = memory.readings[active], spread.covariance.copy()
+    stakes = _chance_of_error(memory, active, spread) * _traffic(memory, active, era_length)
+    stakes = stakes.astype(np.float32)
+    free = (memory.labels[active] == UNKNOWN) & readings.askable & ~readings.claimed
+
+    def suppose_answered(row: int) -> None:
+        free[row] = False
+        covariance[:] -= np.outer(covariance[row] / (covariance[row, row] + NOISE), covariance[row])
+
+    for row in np.flatnonzero(readings.claimed & ~readings.labelled).tolist():
+        suppose_answered(row)
+    picks: list[tuple[int, bool]] = []
+    while free.any():
+        worth = stakes @ np.square(covariance) / (covariance.diagonal() + NOISE)
+        ranked = np.flatnonzero(free)[np.argsort(-worth[free], kind="stable")].tolist()
+        if len(picks) >= PLANNED and (worth[ranked[0]] <= WORTH_ASKING or len(picks) >= LISTED):
+            picks += [(row, False) for row in ranked[: LISTED - len(picks)]]
+            break
+        picks.append((ranked[0], bool(worth[ranked[0]] > WORTH_ASKING)))
+        suppose_answered(ranked[0])
+
+    guesses, doubt = memory.guesses[active], memory.doubt[active]
+    return [
+        Request(
+            int(readings.ids[row]),
+            _reason(memory.classes, spread, row, guesses[row], doubt[row]),
+            wanted,
+            guess=memory.classes[guesses[row]],
+        )
+        for row, wanted in picks
+    ]
+
+
+def _chance_of_error(memory: Memory, active: Bools, spread: Spread) -> Floats:
+    torn = 1 - lead(spread.belief) / (np.abs(spread.belief).sum(1) + 0.002)
+    torn += DISPUTED * (spread.belief.argmax(1) != memory.guesses[active])
+    if (current := memory.current[active]).any():  # a group that stands apart may be a new gas
+        usual = np.median(spread.isolation[current]) + NOISE
+        torn += np.minimum(spread.covariance.diagonal() / (APART * usual), 1) ** 3
+    # With few labels, a gas that nobody has named yet may be anywhere.
+    unchecked = max(UNCHECKED, len(memory.classes) / (memory.labels != UNKNOWN).sum())
+    return (
+        torn + DOUBT_WEIGHT * memory.doubt[active] ** 3 + unchecked * spread.covariance.diagonal()
+    )
+
+
+def _traffic(memory: Memory, active: Bools, era_length: int) -> Floats:
+    """What each reading stands for. Every class counts alike, so that rare gases get labels too.
+
+    A mistake costs more in an era that lasts, and is likelier in one that moved many gases.
+    """
+    guesses, current, classes = memory.guesses[active], memory.current[active], len(memory.classes)
+    weights = recency(memory.guesses, memory.eras)[active]
+    totals = np.maximum(np.bincount(guesses, weights, classes) * classes, YOUNG_ERA)
+    urgency = (
+        np.clip(era_length / 100, 1, MOST_URGENCY**2) ** 0.5
+        * max(1, memory.gases_in_era() / 2) ** MANY_MOVED
+    )
+    return urgency * weights / totals[guesses] * np.where(current, 1, PAST_WEIGHT)
+
+
+def _reason(classes: list[str], spread: Spread, row: int, guess: int, doubt: float) -> str:
+    near = spread.covariance[row] > 0.5 * spread.covariance[row, row]
+    if (spread.suspicion[near] > 0.5).any():
+        return "A label next to it contradicts its surroundings; this reading can settle that."
+    if doubt >= 1:
+        return "It is unlike every known class: a new gas, or a large drift."
+    belief = spread.belief[row]
+    rival = np.where(np.arange(len(classes)) == guess, -np.inf, belief).argmax()
+    if belief[rival] > 0.25 * belief[guess]:
+        return (
+            f"It could be {classes[guess]} or {classes[rival]}, and so could the readings near it."
+        )
+    return f"It looks like {classes[guess]}, but no label near it confirms that."

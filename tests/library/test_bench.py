@@ -1,0 +1,152 @@
+import csv
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from driftnose.datasets.batches import Batch, Dataset
+from driftnose.evaluation.bench import PAPERS, run
+from driftnose.evaluation.methods import resolve
+from driftnose.evaluation.protocols import PROTOCOLS, play
+from driftnose.evaluation.scores import Trial, interval
+from driftnose.learner import Learner
+from driftnose.loop import Loop
+from driftnose.settings import Settings
+from driftnose_service.cli import app
+from tests.pages import blocks
+from tests.simulated import gases
+
+
+def batch(number):
+    features, labels = gases(24, drift=number, seed=number)
+    rows = np.arange(72)
+    return Batch(str(number), features, labels, groups=rows % 18, lines=rows + 1)
+
+
+DATA = Dataset("simulated", [batch(number) for number in range(3)])
+
+
+def quick_wdlfr(seed):
+    return Loop(Learner(Settings(adaptation="wdlfr", seed=seed), {"steps": 30}))
+
+
+class Spy:
+    """A user's own method, which keeps what it is shown."""
+
+    def __init__(self, seed):
+        self.added, self.taught = [], []
+
+    def add(self, features, labels=None):
+        self.added.append((features, labels))
+
+    def ask(self, count, needed_only):
+        return [72 + len(self.taught)] if len(self.taught) < 2 else []
+
+    def teach(self, ids, labels):
+        self.taught += list(labels)
+
+    def predict(self, features):
+        return ["ethanol"] * len(features)
+
+
+@pytest.mark.parametrize("name", PROTOCOLS)
+def test_each_protocol_shows_and_scores_what_it_says(name):
+    protocol, spies = PROTOCOLS[name], []
+    outcomes = list(play(DATA, protocol, lambda s: spies.append(Spy(s)) or spies[-1], 0, labels=5))
+    assert len(spies) == (1 if protocol.calibration == "once" else 2)
+    calibration = DATA.batches[1 if protocol.calibration == "previous" else 0]
+    assert sorted(spies[-1].added[0][0][:, 0]) == sorted(calibration.features[:, 0])
+    assert all(labels is None for spy in spies for _, labels in spy.added[1:])
+    first = outcomes[0]
+    assert spies[0].taught == first.batch.labels[first.picked].tolist()
+    sizes = {"whole": (72, 72), "half": (36, 36), "paper": (36, 72), "stream": (72, 72)}
+    assert (first.posted.sum(), first.scored.sum()) == sizes[protocol.split]
+    assert not set(first.batch.groups[first.posted]) & set(first.batch.groups[~first.posted])
+    if protocol.split == "half":
+        assert not (first.posted & first.scored).any()
+
+
+@pytest.mark.parametrize("labels", [0, 3])
+@pytest.mark.parametrize("factory", [resolve("auto"), resolve("al-dc-er+svm"), quick_wdlfr])
+def test_changing_the_hidden_labels_changes_no_model(factory, labels):
+    def last_model(data):
+        loops = []
+        keep = lambda seed: loops.append(factory(seed)) or loops[-1]  # noqa: E731
+        return list(play(data, PROTOCOLS["chained"], keep, 0, labels)), loops[0].model.to_bytes()
+
+    outcomes, model = last_model(DATA)
+    scrambled = []
+    for outcome in outcomes:
+        hidden = np.roll(outcome.batch.labels, 1)
+        hidden[outcome.picked] = outcome.batch.labels[outcome.picked]
+        scrambled.append(replace(outcome.batch, labels=hidden))
+    assert last_model(Dataset("scrambled", [DATA.batches[0], *scrambled]))[1] == model
+
+
+def test_every_method_gets_the_same_splits():
+    trials = [Trial("held-out-1", name, 2) for name in ("us", "sklearn.svm:SVC")]
+    ours, theirs = run(DATA, trials, seeds=[0, 1])
+    assert (ours.runs[0][1].posted == theirs.runs[0][1].posted).all()
+    assert (ours.runs[0][1].posted != ours.runs[1][1].posted).any()
+
+
+def test_scores_of_a_method_that_always_says_one_class():
+    [result] = run(DATA, [Trial("setting-1", f"{__name__}:Spy", 0)], seeds=[0, 1])
+    summary = result.summary()
+    assert (summary["accuracy"], summary["macro_f1"]) == pytest.approx((100 / 3, 50 / 3))
+    assert interval([1, 2, 3]) == pytest.approx(2.484, abs=1e-3)
+
+
+def test_the_papers_trials_all_resolve():
+    assert all(callable(resolve(trial.method)) and trial.protocol in PROTOCOLS for trial in PAPERS)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("best", "neither module:Class nor one of"),
+        ("us+er", "two values of strategy"),
+        ("wdlfr+svm", "trains its own classifier"),
+        ("nowhere:Thing", "cannot be loaded"),
+        ("pathlib:Path", "neither fit and predict"),
+    ],
+)
+def test_bad_methods_are_explained(name, cause):
+    with pytest.raises(ValueError, match=cause):
+        resolve(name)
+
+
+def test_the_command_on_a_users_table(tmp_path):
+    hostile = {"ethanol": "=<b>x</b>"}
+    lines = ["Date;Gas;Vial;" + ";".join(f"s{n}" for n in range(8))]
+    for day, part in zip(("13.01.2026", "14.02.2026", "15.03.2026"), DATA.batches, strict=True):
+        for row, label, vial in zip(part.features, part.labels, part.groups, strict=True):
+            values = [f"{value:.4f}".replace(".", ",") for value in row]
+            lines.append(";".join([day, hostile.get(label, label), f"v{vial}", *values]))
+    (tmp_path / "nose.csv").write_text("\n".join(lines))
+    options = "--group-column vial --labels 3 --seeds 2 --protocol chained --protocol stream"
+    arguments = ["bench", str(tmp_path / "nose.csv"), *options.split(), "--out", str(tmp_path)]
+    result = CliRunner().invoke(app, arguments)
+    assert result.exit_code == 0, result.output
+
+    predictions = list(csv.DictReader((tmp_path / "predictions.csv").read_text().splitlines()))
+    assert len(predictions) == 2 * 2 * 2 * 144
+    assert {row["label"] for row in predictions} == {"acetone", "'=<b>x</b>", "toluene"}
+    score = next(csv.DictReader((tmp_path / "scores.csv").read_text().splitlines()))
+    hits = [row["label"] == row["prediction"] for row in predictions[:72] if row["scored"] == "1"]
+    assert float(score["accuracy"]) == pytest.approx(100 * np.mean(hits))
+    report = (tmp_path / "report.html").read_text()
+    assert report.count('aria-label="After adaptation"') == 2
+    assert "<b>x</b>" not in report
+    assert not re.search(r"<script|src=|href=|url\(|nan", report)
+
+
+def test_the_notebook_page_runs(uci_files, monkeypatch, tmp_path, capsys):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/uci-drift").symlink_to(uci_files[1].parent.resolve())
+    monkeypatch.chdir(tmp_path)
+    exec("".join(blocks("docs/library.md", "python")), {})
+    before, after, *_ = map(float, capsys.readouterr().out.split())
+    assert before < 0.7 < 0.95 < after

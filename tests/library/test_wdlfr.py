@@ -1,0 +1,92 @@
+import sys
+
+import numpy as np
+import pytest
+import torch
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import driftnose.adaptation
+from driftnose.adaptation.wdlfr import PUBLISHED, WDLFR
+from driftnose.adaptation.wdlfr_network import Critic, Network
+from driftnose.adaptation.wdlfr_training import importance
+from driftnose.learner import Learner
+from driftnose.loop import Loop
+from driftnose.model import Head
+from driftnose.scaling import Scaling
+from driftnose.settings import Settings
+from tests.simulated import gases
+
+
+@parametrize_with_checks([WDLFR(steps=30, learning_rate=0.02, members=2)])
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
+
+
+def test_numpy_gives_torchs_output():
+    network = Network(3, 5, 4, torch.Generator().manual_seed(0))
+    z = np.random.default_rng(0).normal(size=(20, 5))
+    expected = torch.tensor(network.logits_by_member(z)).mean(0).softmax(1)
+    np.testing.assert_allclose(Head("network", network.export())(z), expected, atol=1e-6)
+
+
+def test_the_critic_is_1_lipschitz_whatever_its_weights():
+    critic = Critic(2, rng := torch.Generator().manual_seed(0))
+    critic.hidden.weight.data *= 50
+    critic.output.weight.data *= 50
+    features = torch.randn(2, 500, 200, generator=rng, requires_grad=True)
+    critic(features).sum().backward()
+    assert 0.5 < features.grad.norm(dim=2).max() <= 1 + 1e-5
+
+
+def test_importance_weights_give_the_source_the_targets_shares():
+    weights = importance(torch.tensor([[0, 0, 0, 1]]), torch.tensor([[0.2, 0.8]]))
+    np.testing.assert_allclose([weights[0, :3].sum(), weights[0, 3]], [0.23, 0.77], atol=1e-6)
+
+
+def test_a_seed_fixes_the_result_and_leaves_torchs_own_generator_alone():
+    (features, labels), before = gases(10), torch.get_rng_state()
+
+    def fitted(seed):
+        z = np.log(features)
+        return WDLFR(steps=20, random_state=seed).fit(z, labels, target=z + 1).predict_proba(z)
+
+    assert (fitted(1) == fitted(1)).all()
+    assert (fitted(1) != fitted(2)).any()
+    assert (torch.get_rng_state() == before).all()
+
+
+def real_accuracy(uci, features, labels, **options):
+    scaling = Scaling.fit(uci[1][0])
+    network = WDLFR(**options).fit(scaling(uci[1][0]), uci[1][1], target=scaling(features))
+    return (network.predict(scaling(features)) == labels).mean()
+
+
+def test_adaptation_helps_on_real_drift(uci):
+    assert real_accuracy(uci, *uci[5]) > 0.8
+    assert real_accuracy(uci, *uci[7]) > real_accuracy(uci, *uci[7], weight=0) + 0.1
+
+
+def test_unequal_class_shares_hurt_the_published_form_more(uci):
+    features, labels = uci[2]
+    rows = np.r_[np.flatnonzero(labels == "2"), np.flatnonzero(labels != "2")[::12]]
+    skewed = features[rows], labels[rows]
+    assert real_accuracy(uci, *skewed) > real_accuracy(uci, *skewed, **PUBLISHED) + 0.1
+
+
+def test_the_loop_uses_expert_labels_and_holds_some_out_for_the_gate():
+    loop = Loop(Learner(Settings(adaptation="wdlfr"), {"steps": 200}))
+    loop.add(*gases(20))
+    loop.refresh()
+    features, labels = gases(20, drift=4, seed=1)
+    ids = loop.add(features)
+    loop.teach(ids[:9], labels[:9])
+    assert (loop.predict(features) == labels).all()
+    assert set(ids[:9]) <= set(loop.model.trials)
+
+
+def test_without_torch_the_message_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.delitem(sys.modules, "driftnose.adaptation.wdlfr_training")
+    monkeypatch.delattr(driftnose.adaptation, "wdlfr_training")
+    with pytest.raises(ImportError, match="pip install torch"):
+        WDLFR().fit(*gases(2))
