@@ -86,7 +86,9 @@ def _follow(memory: Memory, z: Floats, era: dict[str, Any]) -> dict[str, Any]:
     strangeness = model.distances(z[unknown]).min(1) / _familiar_within(model, z[known])
     memory.prior[~unknown] = np.eye(classes)[memory.guesses[~unknown]]
     memory.prior[unknown] = softmax(model.logits(z[unknown]) / TEMPERATURE)
-    memory.doubt[unknown] = np.where(strangeness > STRANGE, 1, model.doubt(z[unknown]).clip(max=0.99))
+    memory.doubt[unknown] = np.where(
+        strangeness > STRANGE, 1, model.doubt(z[unknown]).clip(max=0.99)
+    )
     memory.guesses[unknown] = memory.prior[unknown].argmax(1)
 
     reopened = era["length"] < YOUNG or (unknown & ~memory.new).any()
