@@ -1,69 +1,85 @@
 """Put the features together into one ASGI application."""
 
-from collections.abc import AsyncIterator
+import logging
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import Depends, FastAPI
-from fastapi.security import HTTPBearer
+from fastapi import FastAPI, Request, Response
+from fastapi.staticfiles import StaticFiles
 
-from driftnose_service.classes.routes import router as classes
-from driftnose_service.devices.routes import router as devices
-from driftnose_service.exclusions.routes import router as exclusions
-from driftnose_service.labels.routes import router as labels
-from driftnose_service.predictions.routes import router as predictions
-from driftnose_service.projects.routes import router as projects
-from driftnose_service.queue.routes import router as queue
-from driftnose_service.readings.routes import router as readings
-from driftnose_service.refresh.routes import router as refresh
-from driftnose_service.refresh.worker import LocalWorker
+from driftnose_service.access import routes as access
+from driftnose_service.access.guard import Guard
+from driftnose_service.classes import routes as classes
+from driftnose_service.console import routes as console
+from driftnose_service.console.rendering import error_page
+from driftnose_service.devices import routes as devices
+from driftnose_service.exclusions import routes as exclusions
+from driftnose_service.exports import routes as exports
+from driftnose_service.imports import routes as imports
+from driftnose_service.labels import routes as labels
+from driftnose_service.operations import routes as operations
+from driftnose_service.operations.metrics import Measure, registry_of
+from driftnose_service.predictions import routes as predictions
+from driftnose_service.projects import routes as projects
+from driftnose_service.queue import routes as queue
+from driftnose_service.readings import routes as readings
+from driftnose_service.refresh import routes as refresh
+from driftnose_service.refresh.worker import Background
 from driftnose_service.service import Service
-from driftnose_service.traces.routes import router as traces
-from driftnose_service.versions.routes import router as versions
-from driftnose_service.web.guard import Guard
-from driftnose_service.web.replies import handle_errors
+from driftnose_service.traces import routes as traces
+from driftnose_service.versions import routes as versions
+from driftnose_service.web.replies import REFUSED, as_refusal, refusal_reply, wants_page
 
+# Routes are tried in turn, so the busiest come first.
 ROUTERS = (
-    *(predictions, readings, traces, projects, devices),
-    *(queue, labels, classes, exclusions, refresh, versions),
+    *(predictions.direct, readings.direct, traces.router, readings.router, predictions.router),
+    *(projects.router, devices.router, queue.router, labels.router, classes.router),
+    *(exclusions.router, refresh.router, versions.router, imports.router, exports.router),
+    *(access.router, operations.router, operations.probes, console.pages, console.public),
 )
 DESCRIPTION = (
     "Online drift correction for electronic noses. A request is stored whole or not at all, and a "
-    "2xx reply means that it is on disk."
+    "2xx reply means that it is on disk. Where tokens are in use, send one as "
+    "`Authorization: Bearer <token>`."
 )
 
+logger = logging.getLogger(__name__)
 
-def create_app(service: Service, worker: LocalWorker | None = None) -> FastAPI:
-    """The database must be migrated. Without a worker, something else must run the refreshes."""
+
+def create_app(service: Service, background: Sequence[Background] = ()) -> FastAPI:
+    """The database must be migrated, and something must run the refreshes."""
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        if worker:
-            service.wake_worker = worker.wake
-            worker.start()
+        for work in background:
+            work.start()
+        logger.info("started")
         yield
-        if worker:
-            worker.stop()
+        for work in background:
+            work.stop()
         service.database.close()
+        logger.info("stopped")
 
     app = FastAPI(
         title="driftnose",
         version=version("driftnose"),
         description=DESCRIPTION,
         lifespan=lifespan,
+        docs_url=None,  # FastAPI's own page loads scripts from another host
         redoc_url=None,
     )
-    app.state.service = service
-    app.add_middleware(Guard, config=service.config)
-    handle_errors(app)
-    # The guard checks the token; this only gives /docs its "Authorize" button.
-    documented = [Depends(HTTPBearer(auto_error=False))] if service.config.token else []
+    app.state.service, app.state.metrics, app.state.demo = service, registry_of(service), None
+    app.add_middleware(Guard, keyring=service.keyring)
+    app.add_middleware(Measure, registry=app.state.metrics, log=service.config.access_log)
+    for kind in REFUSED:
+        app.add_exception_handler(kind, _refuse)
     for router in ROUTERS:
-        app.include_router(router, dependencies=documented)
-
-    @app.get("/healthz", tags=["operations"])
-    async def healthz() -> dict[str, str]:
-        """200 while the process answers requests."""
-        return {"status": "ok"}
-
+        app.include_router(router)
+    app.mount("/static", StaticFiles(packages=[("driftnose_service.console", "static")]))
     return app
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    refusal = as_refusal(error)
+    return error_page(request, refusal) if wants_page(request) else refusal_reply(refusal)

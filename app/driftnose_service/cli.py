@@ -2,9 +2,13 @@
 
 import typer
 
+from driftnose_service.commands.admin import backup, restore, token
 from driftnose_service.commands.bench import bench, download
+from driftnose_service.commands.demo import demo
 from driftnose_service.commands.import_files import import_files
-from driftnose_service.commands.serve import serve
+from driftnose_service.commands.mqtt import mqtt
+from driftnose_service.commands.people import label, status
+from driftnose_service.commands.serve import serve, worker
 
 app = typer.Typer(
     help="Online drift correction for electronic noses.",
@@ -12,10 +16,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(serve)
+for command in (serve, demo, status, label, mqtt, worker, backup, restore, bench, download):
+    app.command()(command)
 app.command("import")(import_files)
-app.command()(bench)
-app.command()(download)
+app.add_typer(token, name="token")
 
 
 def main() -> None:

@@ -4,6 +4,18 @@
 class Refusal(Exception):
     status = 400
 
+    def __init__(self, detail: str, status: int | None = None) -> None:
+        super().__init__(detail)
+        self.status = status or self.status
+
+
+class Unauthorised(Refusal):
+    status = 401
+
+
+class Forbidden(Refusal):
+    status = 403
+
 
 class NotFound(Refusal):
     status = 404

@@ -1,11 +1,13 @@
 """How much one request may hold. docs/api.md lists these."""
 
 BODY_BYTES = 64 * 2**20
+SIGN_IN_BYTES = 2**20  # from a caller who is not known yet
 BODY_VALUES = 4_000_000  # JSON values of any kind; bounds the memory that parsing takes
 ITEMS = 10_000  # readings, vectors, labels or ids in one request
 TRACES = 1_000
 TRACE_VALUES = 2_000_000  # time steps × sensors; 16 sensors for 10 minutes at 100 Hz are 960,000
 FEATURES = 4_096
+CHANNELS = 512  # columns of a trace
 CLASSES = 200
 NAME_LENGTH = 200
 NOTE_LENGTH = 2_000

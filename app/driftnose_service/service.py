@@ -1,20 +1,23 @@
 """The running service, and the transactions in which every feature does its work."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from driftnose_service.access.keyring import Keyring
 from driftnose_service.config import Config
 from driftnose_service.errors import NotFound
 from driftnose_service.predictions.cache import ModelCache
 from driftnose_service.projects.schemas import ProjectSettings
 from driftnose_service.storage.database import Database
 from driftnose_service.storage.tables import ProjectTable
+from driftnose_service.web.batching import Batcher, Job, Key, Result
 
 
 @dataclass
@@ -26,6 +29,16 @@ class Service:
 
     def __post_init__(self) -> None:
         self.database = Database(self.config.database)
+        self.keyring = Keyring(self.config, self.database)
+        self._batchers: dict[object, Batcher[Any, Any, Any]] = {}
+
+    def batched(
+        self, work: Callable[["Service", Key, list[Job]], Sequence[Result | Exception]]
+    ) -> Batcher[Key, Job, Result]:
+        """This service's batcher for `work`."""
+        if work not in self._batchers:
+            self._batchers[work] = Batcher(partial(work, self))
+        return self._batchers[work]
 
     @contextmanager
     def reading(self, project: str) -> Iterator["Scope"]:
@@ -33,14 +46,14 @@ class Service:
             yield self.scope(session, project)
 
     @contextmanager
-    def writing(self, project: str) -> Iterator["Scope"]:
+    def writing(self, project: str, author: str | None = None) -> Iterator["Scope"]:
         """A transaction that holds the project's row lock.
 
         A project thus has one writer at a time on PostgreSQL as on SQLite: its ids and revisions
         commit in order, and checking before writing is safe.
         """
         with self.database.write() as session:
-            yield self.scope(session, project, lock=True)
+            yield replace(self.scope(session, project, lock=True), author=author)
 
     def scope(self, session: Session, name: str, lock: bool = False) -> "Scope":
         query = select(ProjectTable).where(ProjectTable.name == name)
@@ -58,6 +71,7 @@ class Scope:
     session: Session
     project: ProjectTable
     now: datetime
+    author: str | None = None  # the name of the caller's token
 
     @cached_property
     def settings(self) -> ProjectSettings:

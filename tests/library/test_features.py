@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from driftnose.features.transient import SMOOTHING, ema, extract, feature_names
+from driftnose.features.recipe import Recipe
+from driftnose.features.transient import SMOOTHING, ema, extract
 
 A = np.array(SMOOTHING)
 
@@ -40,7 +41,7 @@ def test_sensors_follow_one_another():
     one = exposure(10)
     values = extract(np.hstack([one, 3 * one]), 10).values
     np.testing.assert_allclose(values[8:], values[:8] * [3, 1, 3, 3, 3, 3, 3, 3])
-    assert feature_names(["a", "b"])[7:10] == ["a.ema_min_0.1", "b.delta", "b.ratio"]
+    assert Recipe().feature_names(["a", "b"])[7:10] == ["a.ema_min_0.1", "b.delta", "b.ratio"]
 
 
 def test_a_channel_that_touches_zero_is_flagged():

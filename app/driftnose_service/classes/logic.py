@@ -1,5 +1,5 @@
 from pydantic import BaseModel, Field
-from sqlalchemy import func, select, update
+from sqlalchemy import update
 
 from driftnose.readings import fold
 from driftnose_service.classes.names import ClassNames
@@ -7,7 +7,7 @@ from driftnose_service.devices.lookup import devices_of
 from driftnose_service.errors import NotFound
 from driftnose_service.refresh import schedule
 from driftnose_service.service import Scope
-from driftnose_service.storage.tables import ReadingTable
+from driftnose_service.storage.tables import ReadingTable, new_stamp
 from driftnose_service.web.fields import Body, Name, examples
 
 
@@ -34,9 +34,7 @@ def show_all(scope: Scope) -> ClassesOut:
         classes=[
             ClassOut(
                 name=row.name,
-                labelled_readings=scope.session.execute(
-                    select(func.count()).where(ReadingTable.class_id == row.id)
-                ).scalar_one(),
+                labelled_readings=row.labelled,
                 aliases=[old.name for old in names.by_id.values() if old.merged_into == row.id],
             )
             for row in names.current()
@@ -59,6 +57,8 @@ def merge(scope: Scope, body: Merge) -> ClassesOut:
                 row.merged_into, row.merged_at = target.id, row.merged_at or scope.now
         relabel = update(ReadingTable).where(ReadingTable.class_id == source.id)
         scope.session.execute(relabel.values(class_id=target.id))
+        target.labelled, source.labelled = target.labelled + source.labelled, 0
+    scope.project.stamp = new_stamp()
     for device in devices_of(scope):
         schedule.corrected(scope, device)
     return show_all(scope)

@@ -1,7 +1,7 @@
 from driftnose_service.classes import logic
 from driftnose_service.classes.logic import ClassesOut, Merge
-from driftnose_service.web.bodies import api_router
 from driftnose_service.web.parameters import PROJECT, ProjectIn, ServiceIn
+from driftnose_service.web.routing import api_router
 
 router = api_router("labels", PROJECT)
 

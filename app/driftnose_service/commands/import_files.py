@@ -1,79 +1,114 @@
-import hashlib
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import quote
 
-import httpx
-from typer import Argument, Option, echo
+from pydantic import ValidationError
+from typer import Argument, Context, Exit, Option
 
-from driftnose.datasets.uci import GASES, DatFile, read_dat
-from driftnose_service.commands.terminal import fail, load_config, progress_bar
+from driftnose_service.commands.connections import client_of
+from driftnose_service.commands.options import DEFAULT_URL, DayFirst, Project, Url
+from driftnose_service.commands.terminal import fail, progress_bar, say
 
-VALUES_A_REQUEST = 100_000
-MOST_A_REQUEST = 1_000
+
+def _panel(name: str) -> Any:
+    return lambda text, *flags: Option(*flags, help=text, rich_help_panel=name)
+
+
+labelling, table, trace = _panel("Labels"), _panel("For a table"), _panel("For traces")
+Column = Annotated[str | None, table("Its name, or its number from 1.")]
 
 
 def import_files(
-    files: Annotated[list[Path], Argument(help="UCI .dat or .dat.gz files, oldest first.")],
-    project: Annotated[str, Option(envvar="DRIFTNOSE_PROJECT", help="Created if it is new.")],
+    context: Context,
+    files: Annotated[list[Path], Argument(help="Files, folders or a manifest, oldest first.")],
+    project: Project,
     device: Annotated[str, Option(envvar="DRIFTNOSE_DEVICE", help="Which nose.")] = "default",
-    url: Annotated[
-        str, Option(envvar="DRIFTNOSE_URL", help="The running service.")
-    ] = "http://127.0.0.1:8000",
-    labels: Annotated[bool, Option(help="Send the labels that the files hold.")] = True,
-    gas_names: Annotated[bool, Option(help="Name classes 1 to 6 as the UCI set does.")] = False,
+    url: Url = DEFAULT_URL,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show how each file is read.")] = False,
+    kind: Annotated[str | None, Option("--as", help="table, traces or results.")] = None,
     measured_at: Annotated[
-        str | None, Option(help="When they were measured, such as 2008-01-15T12:00Z.")
+        str | None, Option(help="For files without times: 2026-03-01T12:00Z.")
     ] = None,
+    timezone: Annotated[
+        str | None, Option(help="Of times without one.", show_default="local")
+    ] = None,
+    labels: Annotated[bool, labelling("Send the labels that the files hold.")] = True,
+    label: Annotated[str | None, labelling("One label for all that has none.")] = None,
+    labels_from: Annotated[str | None, labelling("folder or name.")] = None,
+    gas_names: Annotated[bool, labelling("Name classes 1 to 6 as the UCI set does.")] = False,
+    label_column: Column = None,
+    time_column: Column = None,
+    key_column: Column = None,
+    sample_column: Column = None,
+    features: Annotated[list[str] | None, table("A column that is one; repeat for each.")] = None,
+    metadata: Annotated[list[str] | None, table("A column of numbers that is no feature.")] = None,
+    day_first: DayFirst = None,
+    extractor: Annotated[str | None, trace("transient or steady, for a new project.")] = None,
+    time_runs: Annotated[str | None, trace("down or across.")] = None,
+    time_unit: Annotated[str | None, trace("s or ms.")] = None,
+    rate_hz: Annotated[float | None, trace("Without a time column.")] = None,
+    cut: Annotated[bool | None, trace("Make one trace of each exposure.", "--cut/--no-cut")] = None,
+    window_seconds: Annotated[float | None, trace("Make one trace of each such stretch.")] = None,
 ) -> None:
-    """Post the readings of files to a running service. Importing a file again adds nothing."""
-    token = load_config().token
-    headers = {"Authorization": f"Bearer {token.get_secret_value()}"} if token else {}
-    path = f"/v1/projects/{quote(project, safe='')}"
+    """Send files to a running service, which creates the project. Again, they add nothing."""
+    from driftnose_service.imports.options import ImportOptions
+    from driftnose_service.imports.run import run
+    from driftnose_service.web.replies import describe
+
+    given = {n: v for n, v in context.params.items() if n in ImportOptions.model_fields}
     try:
-        with httpx.Client(base_url=url, headers=headers, timeout=600) as http:
-            for file in files:
-                data = read_dat(file)
-                rows = _as_readings(data, labels, GASES if gas_names else {}, measured_at)
-                size = min(MOST_A_REQUEST, max(1, VALUES_A_REQUEST // data.features.shape[1]))
-                _call(http, "PUT", path, {}, file)
-                with progress_bar() as progress:
-                    task = progress.add_task(file.name, total=len(rows))
-                    for start in range(0, len(rows), size):
-                        part = rows[start : start + size]
-                        body = {"device": device, "readings": part}
-                        _call(http, "POST", f"{path}/readings", body, file)
-                        progress.advance(task, len(part))
-                _call(http, "POST", f"{path}/refresh", {"device": device}, file)
-                labelled = sum(row["label"] is not None for row in rows)
-                echo(f"{file.name}: {len(rows)} readings, {labelled} with a label")
+        options = ImportOptions(**{n: v for n, v in given.items() if v not in (None, ())})
+        paths = list(dict.fromkeys(_gather(files, options)))
+    except ValidationError as error:
+        fail(describe(error.errors()))
     except ValueError as error:
         fail(error)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        fail(f"no answer from {url} ({error}); is 'driftnose serve' running?")
+
+    refused, devices, told = 0, set[str](), set[str]()
+    with client_of(project, url) as client:
+        with progress_bar() as bar:
+            task = bar.add_task("", total=None)
+
+            def show(name: str, done: int, total: int | None) -> None:
+                bar.update(task, description=name, completed=done, total=total or done + 1)
+
+            reports = list(run(paths, options, client, show))
+        for report in reports:
+            refused += bool(report.error)
+            say(
+                f"Error: {report.error}" if report.error else f"{report.file}: {report.summary}",
+                bool(report.error),
+            )
+            for note in [*(n for n in report.notes if dry_run or n not in told), *report.unmatched]:
+                say(f"  {note}")
+            told.update(report.notes)
+            devices.update(report.devices)
+        for name in sorted(devices):
+            client.call("POST", "/refresh", {"device": name})
+    if dry_run:
+        say("This was a dry run: nothing was stored.")
+    if refused:
+        raise Exit(1)
 
 
-def _as_readings(
-    data: DatFile, labels: bool, names: dict[str, str], measured_at: str | None
-) -> list[dict[str, Any]]:
-    # Keys come from the values alone: a renamed, unzipped or newly labelled copy is the same file.
-    prefix = hashlib.sha256(data.features.tobytes()).hexdigest()[:16]
-    return [
-        {
-            "features": features,
-            "key": f"{prefix}-{number}",
-            "label": names.get(label, label) if labels and label else None,
-            "measured_at": measured_at,
-            "metadata": None if amount is None else {"concentration": amount},
-        }
-        for number, (features, label, amount) in enumerate(
-            zip(data.features.tolist(), data.labels.tolist(), data.concentrations, strict=True), 1
-        )
-    ]
+def _gather(given: list[Path], options: Any) -> Iterator[Path]:
+    """A folder stands for the files in it, and a manifest by itself for those that it lists."""
+    from driftnose_service.imports.kinds import READABLE, suffix_of
+    from driftnose_service.imports.manifests import read_manifest
+
+    for path in given:
+        if not path.is_dir():
+            yield path
+            listed = read_manifest(path, options) if len(given) == 1 else None
+            yield from (path.parent / name for name in listed or ())
+            continue
+        inside = [p for p in path.rglob("[!.~]*") if p.is_file() and suffix_of(p) in READABLE]
+        if not inside:
+            raise ValueError(f"{path} holds no file of a known kind: {', '.join(READABLE)}")
+        yield from sorted(inside, key=_natural)
 
 
-def _call(http: httpx.Client, method: str, path: str, body: dict[str, Any], file: Path) -> None:
-    reply = http.request(method, path, json=body)
-    if not reply.is_success:
-        is_json = reply.headers.get("content-type") == "application/json"
-        fail(f"{file}: {reply.json().get('detail') if is_json else reply.reason_phrase}")
+def _natural(path: Path) -> str:
+    """Puts batch2 before batch10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))

@@ -1,36 +1,63 @@
+import socket
+from importlib.util import find_spec
 from typing import Annotated
 
-from typer import Option
+from typer import Option, echo
 
+from driftnose_service.commands.connections import open_service
+from driftnose_service.commands.options import DatabaseUrl
 from driftnose_service.commands.terminal import fail, load_config
+from driftnose_service.config import Config
+
+Broker = Annotated[str | None, Option(help="A Redis URL, where workers run by themselves.")]
 
 
 def serve(
     host: Annotated[str | None, Option(show_default="127.0.0.1", help="Where to listen.")] = None,
     port: Annotated[int | None, Option(show_default="8000", help="The port.")] = None,
-    database: Annotated[
-        str | None, Option(show_default="driftnose.db", help="A database URL, or a SQLite file.")
-    ] = None,
+    database: DatabaseUrl = None,
+    broker: Broker = None,
 ) -> None:
-    """Migrate the database, then serve the API and learn in a second process."""
-    import uvicorn
-    from alembic.util import CommandError
-    from sqlalchemy.exc import SQLAlchemyError
+    """Migrate the database, serve the API and the console, and learn in a second process."""
+    from driftnose_service.access.keyring import is_loopback
+    from driftnose_service.access.tokens import first_admin
+    from driftnose_service.server import app_for, run
 
-    from driftnose_service.application import create_app
-    from driftnose_service.refresh.worker import LocalWorker
-    from driftnose_service.service import Service
-    from driftnose_service.web.guard import is_loopback
+    config = load_config(host=host, port=port, database=database, broker=broker)
+    _need_celery(config)
+    listener, service = listen(config), open_service(config)
+    if not is_loopback(config.host) and (made := first_admin(service)):
+        echo(f"The admin token, shown only this once: {made.token}")
+    echo(f"driftnose is at {address_of(listener)}")
+    run(app_for(service), listener)
 
-    config = load_config(host=host, port=port, database=database)
-    if not config.token and not is_loopback(config.host):
-        fail(f"listening on {config.host} needs a token; set DRIFTNOSE_TOKEN to a long secret")
+
+def worker(database: DatabaseUrl = None, broker: Broker = None) -> None:
+    """Run refreshes for the API replicas that share this database and broker."""
+    config = load_config(database=database, broker=broker)
+    if not config.broker:
+        fail("a worker needs --broker or DRIFTNOSE_BROKER; without one, 'serve' starts its own")
+    _need_celery(config)
+    from driftnose_service.operations import logs
+    from driftnose_service.refresh.cluster import work
+
+    logs.configure()
+    work(open_service(config), config.broker.get_secret_value())
+
+
+def listen(config: Config) -> socket.socket:
+    family = socket.AF_INET6 if ":" in config.host else socket.AF_INET
     try:
-        service = Service(config)
-        service.database.migrate()
-    except CommandError as error:
-        fail(f"the database seems to be from a newer driftnose: {error}")
-    except (SQLAlchemyError, ValueError, ImportError) as error:
-        fail(f"the database cannot be opened: {getattr(error, 'orig', error)}")
-    app = create_app(service, LocalWorker(config))
-    uvicorn.run(app, host=config.host, port=config.port, access_log=False)
+        return socket.create_server((config.host, config.port), family=family, backlog=2048)
+    except OSError as error:
+        fail(f"cannot listen on {config.host}, port {config.port}: {error.strerror}")
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _need_celery(config: Config) -> None:
+    if config.broker and not find_spec("celery"):
+        fail("a broker needs Celery; install driftnose with its extra 'cluster'")

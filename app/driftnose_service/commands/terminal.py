@@ -1,5 +1,6 @@
 """How commands report progress and failure."""
 
+from collections.abc import Mapping
 from typing import Any, NoReturn
 
 import typer
@@ -11,7 +12,7 @@ from driftnose_service.config import Config
 
 
 def fail(message: object) -> NoReturn:
-    typer.echo(f"Error: {message}", err=True)
+    say(f"Error: {message}", err=True)
     raise typer.Exit(1)
 
 
@@ -30,4 +31,18 @@ def load_config(**options: Any) -> Config:
     try:
         return Config(**{name: value for name, value in options.items() if value is not None})
     except ValidationError as error:
-        fail("; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors()))
+        fail("; ".join(_sentence(fault) for fault in error.errors()))
+
+
+def _sentence(fault: Mapping[str, Any]) -> str:
+    """Without the value, which may be a secret."""
+    return ": ".join([*map(str, fault["loc"]), fault["msg"].removeprefix("Value error, ")])
+
+
+def say(text: str, err: bool = False) -> None:
+    """Names from files and devices cannot move the cursor or colour the terminal."""
+    typer.echo(printable(text), err=err)
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else "\N{REPLACEMENT CHARACTER}" for c in text)

@@ -45,7 +45,7 @@ def record_findings(scope: Scope, device: DeviceTable, found: Health) -> None:
 
     def note(kind: str, message: str, health: str | None = None) -> None:
         event = EventTable(at=scope.now, kind=kind, message=message, health=health)
-        event.device_id = device.id
+        event.device_id, event.notify_at = device.id, scope.now if health else None
         scope.session.add(event)
 
     was_faulty = before.get("faults", {})

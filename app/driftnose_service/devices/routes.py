@@ -1,8 +1,10 @@
+from driftnose_service.access.roles import allow
 from driftnose_service.devices import logic
 from driftnose_service.devices.schemas import DeviceOut, DevicesOut, EventsOut, Replacement
 from driftnose_service.devices.sensors import replace_sensor
-from driftnose_service.web.bodies import api_router
+from driftnose_service.operations import deletion
 from driftnose_service.web.parameters import PROJECT, Cursor, DeviceIn, Limit, ProjectIn, ServiceIn
+from driftnose_service.web.routing import api_router
 
 router = api_router("devices", PROJECT)
 
@@ -35,9 +37,17 @@ def list_events(
 
 
 @router.post("/devices/{device}/replacements", status_code=204)
+@allow("expert")
 def report_replacement(
     service: ServiceIn, project: ProjectIn, device: DeviceIn, body: Replacement
 ) -> None:
     """Say that a sensor was replaced. The new one is used once it has met every class."""
     with service.writing(project) as scope:
         replace_sensor(scope, device, body)
+
+
+@router.delete("/devices/{device}", status_code=204)
+def delete_device(service: ServiceIn, project: ProjectIn, device: DeviceIn) -> None:
+    """Delete a device with its readings, labels and models, for good."""
+    with service.writing(project) as scope:
+        deletion.delete_device(scope, device)

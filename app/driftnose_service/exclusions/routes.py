@@ -3,9 +3,9 @@ from typing import Annotated
 from fastapi import Query
 
 from driftnose_service import limits
+from driftnose_service.access.roles import allow
 from driftnose_service.exclusions import logic
 from driftnose_service.exclusions.schemas import ExclusionIn, ExclusionsOut
-from driftnose_service.web.bodies import api_router
 from driftnose_service.web.parameters import (
     PROJECT,
     DeviceFilter,
@@ -14,12 +14,14 @@ from driftnose_service.web.parameters import (
     ProjectIn,
     ServiceIn,
 )
+from driftnose_service.web.routing import api_router
 
 router = api_router("labels", PROJECT)
 After = Annotated[int | None, Query(ge=0, le=limits.LARGEST_ID, description="The last id seen.")]
 
 
 @router.post("/exclusions")
+@allow("expert")
 def exclude_readings(service: ServiceIn, project: ProjectIn, body: ExclusionIn) -> ExclusionsOut:
     """Keep a bad run out of learning and out of the queue. Its readings stay stored."""
     with service.writing(project) as scope:
@@ -40,6 +42,7 @@ def list_exclusions(
 
 
 @router.delete("/exclusions/{id}")
+@allow("expert")
 def lift_exclusion(service: ServiceIn, project: ProjectIn, id: IdIn) -> ExclusionsOut:
     """Learn from these readings again."""
     with service.writing(project) as scope:

@@ -1,5 +1,6 @@
 """The append-only record of labels, and what follows from a new entry."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -36,7 +37,7 @@ def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> lis
     devices = {
         i: scope.session.get_one(DeviceTable, i) for i in {e.reading.device_id for e in entries}
     }
-    rows, corrected = [], set()
+    rows, corrected, gained = [], set(), Counter[int | None]()
     for entry in entries:
         reading, class_id = entry.reading, entry.label.id if entry.label else None
         doubted = reading.id in devices[reading.device_id].findings.get("suspects", ())
@@ -45,6 +46,8 @@ def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> lis
         if reading.class_id not in (None, class_id) or (doubted and reading.confirmed):
             corrected.add(reading.device_id)
         devices[reading.device_id].label_count += class_id != reading.class_id
+        gained.update([class_id])
+        gained.subtract([reading.class_id])
         reading.class_id, reading.skipped = class_id, entry.action == "skip"
         rows.append(
             LabelTable(
@@ -54,11 +57,14 @@ def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> lis
                 action=entry.action,
                 class_id=class_id,
                 with_reading=entry.with_reading,
-                expert=expert,
+                expert=expert or scope.author,
+                token=scope.author,
                 note=entry.note,
                 created_at=scope.now,
             )
         )
+    for class_id in gained.keys() - {None}:
+        scope.session.get_one(ClassTable, class_id).labelled += gained[class_id]
     scope.session.add_all(rows)
     scope.session.flush()
     for device in devices.values():
@@ -99,6 +105,7 @@ def describe(scope: Scope, rows: list[LabelTable]) -> list[LabelOut]:
             action=row.action,
             label=classes.name(row.class_id),
             expert=row.expert,
+            token=row.token,
             note=row.note,
             created_at=row.created_at,
         )

@@ -15,20 +15,29 @@ MOST_REACHED = 100_000  # readings that one request may label through sample nam
 
 def label(scope: Scope, body: LabelsIn) -> LabelsOut:
     classes, entries = ClassNames(scope), list[Entry]()
-    by_id = readings_by_id(scope, [i.reading_id for i in body.labels if i.reading_id is not None])
+    # One query; while this list lives, the session finds these readings without another.
+    _loaded = readings_by_id(scope, [i.reading_id for i in body.labels if i.reading_id is not None])
     for position, item in enumerate(body.labels):
         place = f"labels[{position}]"
-        if item.reading_id is None:
-            readings = _readings_of_sample(scope, item, place)
-        elif item.reading_id in by_id:
-            readings = [by_id[item.reading_id]]
-        else:
-            raise unknown_reading(f"{place}.reading_id", item.reading_id)
+        readings = readings_meant(scope, item, place)
         name = classes.ensure(item.label, f"{place}.label")
         entries += [Entry(reading, "label", name, item.note) for reading in readings]
-        if len(entries) > MOST_REACHED:
-            raise TooLarge(f"{place}: the labels so far reach over {MOST_REACHED:,} readings")
+        check_reach(len(entries), place)
     return LabelsOut(labels=describe(scope, record(scope, entries, body.expert)))
+
+
+def readings_meant(scope: Scope, item: LabelIn, place: str) -> list[ReadingTable]:
+    if item.reading_id is None:
+        return _readings_of_sample(scope, item, place)
+    reading = scope.session.get(ReadingTable, item.reading_id)
+    if reading is None or reading.project_id != scope.project.id:
+        raise unknown_reading(f"{place}.reading_id", item.reading_id)
+    return [reading]
+
+
+def check_reach(readings: int, place: str) -> None:
+    if readings > MOST_REACHED:
+        raise TooLarge(f"{place}: the labels so far reach over {MOST_REACHED:,} readings")
 
 
 def withdraw(scope: Scope, body: Withdrawal) -> LabelsOut:

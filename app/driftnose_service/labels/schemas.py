@@ -25,7 +25,7 @@ class LabelIn(Body):
 
 
 class Signed(Body):
-    expert: Name | None = Field(None, description="Who says so; kept in the history.")
+    expert: Name | None = Field(None, description="Who says so. The token's name, if left out.")
 
 
 class LabelsIn(Signed):
@@ -56,9 +56,27 @@ class LabelOut(BaseModel):
     action: Action
     label: str | None
     expert: str | None
+    token: str | None = Field(description="The name of the token that it came with.")
     note: str | None
     created_at: datetime
 
 
 class LabelsOut(BaseModel):
     labels: list[LabelOut]
+
+
+class ResultsIn(Signed):
+    model_config = examples({"labels": [{"sample": "V-0042", "label": "air"}]})
+
+    labels: Items[LabelIn]
+    dry_run: bool = Field(False, description="Only say what would happen.")
+
+
+class Unmatched(BaseModel):
+    position: int
+    cause: str
+
+
+class ResultsOut(BaseModel):
+    labelled_readings: int = Field(description="Those whose label is new.")
+    unmatched: list[Unmatched]

@@ -1,31 +1,29 @@
-"""Loaded models, kept by version. A version never changes, so an entry is never stale."""
+"""Loaded models. Under one stamp of its project a version never changes, so none is ever stale."""
 
 import threading
 from collections import OrderedDict
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from driftnose_service.predictions.served import Served
 
-from driftnose.model import Model
-from driftnose_service.storage.tables import VersionTable
-
-MOST_BYTES = 256 * 2**20
+MOST_BYTES = 128 * 2**20
 
 
 class ModelCache:
     def __init__(self) -> None:
-        self._entries: OrderedDict[int, tuple[Model, int]] = OrderedDict()
+        self._entries: OrderedDict[tuple[str, int], tuple[Served, int]] = OrderedDict()
         self._bytes = 0
         self._lock = threading.Lock()
 
-    def get(self, session: Session, version: int) -> Model:
+    def get(self, stamp: str, version: int) -> Served | None:
         with self._lock:
-            if version not in self._entries:
-                query = select(VersionTable.model).where(VersionTable.id == version)
-                stored = session.execute(query).scalar_one()
-                self._entries[version] = Model.from_bytes(stored), len(stored)
-                self._bytes += len(stored)
-                while self._bytes > MOST_BYTES and len(self._entries) > 1:
-                    self._bytes -= self._entries.popitem(last=False)[1][1]
-            self._entries.move_to_end(version)
-            return self._entries[version][0]
+            if entry := self._entries.get((stamp, version)):
+                self._entries.move_to_end((stamp, version))
+            return entry and entry[0]
+
+    def put(self, stamp: str, served: Served, size: int) -> None:
+        with self._lock:
+            if (stamp, served.version) not in self._entries:
+                self._entries[stamp, served.version] = served, size
+                self._bytes += size
+            while self._bytes > MOST_BYTES and len(self._entries) > 1:
+                self._bytes -= self._entries.popitem(last=False)[1][1]

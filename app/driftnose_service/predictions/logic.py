@@ -1,27 +1,17 @@
 from collections import defaultdict
 
-import numpy as np
 from sqlalchemy import select
 
 from driftnose_service.classes.names import ClassNames
-from driftnose_service.devices.lookup import find_device, of_devices
+from driftnose_service.devices.lookup import of_devices
 from driftnose_service.predictions.schemas import (
-    PredictIn,
     PredictionRow,
     PredictionsOut,
-    PredictOut,
 )
-from driftnose_service.predictions.serving import answer, check_lengths, served_for
+from driftnose_service.predictions.serving import answer, served_for
 from driftnose_service.service import Scope
 from driftnose_service.storage.columns import from_blob
 from driftnose_service.storage.tables import DeviceTable, ReadingTable
-
-
-def predict(scope: Scope, body: PredictIn) -> PredictOut:
-    check_lengths(body.features, scope.project.dimension, "features[{}]")
-    if served := served_for(scope, find_device(scope, body.device)):
-        return PredictOut(predictions=list(answer(served, np.array(body.features))))
-    return PredictOut(predictions=[None] * len(body.features))
 
 
 def history(scope: Scope, device: str | None, limit: int, after: int | None) -> PredictionsOut:

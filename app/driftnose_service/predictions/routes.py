@@ -1,23 +1,29 @@
+from driftnose_service.access.roles import EVERY_ROLE, allow
 from driftnose_service.predictions import logic
+from driftnose_service.predictions.predict import predict
 from driftnose_service.predictions.schemas import PredictIn, PredictionsOut, PredictOut
-from driftnose_service.web.bodies import api_router
 from driftnose_service.web.parameters import (
     PROJECT,
+    CallerIn,
     Cursor,
     DeviceFilter,
     Limit,
     ProjectIn,
     ServiceIn,
 )
+from driftnose_service.web.routing import DirectRoute, api_router
 
+direct = api_router("predictions", PROJECT, DirectRoute)
 router = api_router("predictions", PROJECT)
 
 
-@router.post("/predict")
-def predict(service: ServiceIn, project: ProjectIn, body: PredictIn) -> PredictOut:
+@direct.post("/predict")
+@allow(*EVERY_ROLE)
+async def post_predict(
+    service: ServiceIn, caller: CallerIn, project: ProjectIn, body: PredictIn
+) -> PredictOut:
     """Classify feature vectors with the device's served model. Stores nothing."""
-    with service.reading(project) as scope:
-        return logic.predict(scope, body)
+    return PredictOut.model_construct(predictions=await predict(service, project, body))
 
 
 @router.get("/predictions")

@@ -1,7 +1,6 @@
 """Which model answers for a device, and under which class names."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from sqlalchemy import select
@@ -11,36 +10,9 @@ from driftnose.model import Model
 from driftnose_service.classes.names import ClassNames
 from driftnose_service.errors import Invalid
 from driftnose_service.predictions.schemas import Prediction
+from driftnose_service.predictions.served import Served
 from driftnose_service.service import Scope
-from driftnose_service.storage.tables import DeviceTable
-
-
-@dataclass(frozen=True)
-class Served:
-    version: int
-    model: Model
-    names: list[str]  # today's
-    merging: Floats  # (the model's classes, names): sums the classes that have been merged since
-
-    def predict(self, features: Floats) -> list[Prediction]:
-        z = self.model.scaling(features)
-        table = (self.model.head(z) @ self.merging).clip(0, 1)
-        rows = zip(
-            table.argmax(1).tolist(),
-            table.tolist(),
-            self.model.head.unfamiliar(z).tolist(),
-            strict=True,
-        )
-        return [
-            {
-                "label": self.names[best],
-                "confidence": row[best],
-                "probabilities": dict(zip(self.names, row, strict=True)),
-                "unfamiliar": unfamiliar,
-                "model_version": self.version,
-            }
-            for best, row, unfamiliar in rows
-        ]
+from driftnose_service.storage.tables import DeviceTable, VersionTable
 
 
 def served_version(scope: Scope, device: DeviceTable | None) -> int | None:
@@ -56,12 +28,21 @@ def served_version(scope: Scope, device: DeviceTable | None) -> int | None:
 
 
 def served_for(scope: Scope, device: DeviceTable | None) -> Served | None:
-    if (version := served_version(scope, device)) is None:
-        return None
-    model, classes = scope.service.models.get(scope.session, version), ClassNames(scope)
+    version = served_version(scope, device)
+    return None if version is None else load_version(scope, version)
+
+
+def load_version(scope: Scope, version: int) -> Served:
+    if cached := scope.service.models.get(scope.project.stamp, version):
+        return cached
+    query = select(VersionTable.model).where(VersionTable.id == version)
+    stored = scope.session.execute(query).scalar_one()
+    model, classes = Model.from_bytes(stored), ClassNames(scope)
     today = [classes.today(name) for name in model.classes]
     names = list(dict.fromkeys(today))
-    return Served(version, model, names, np.eye(len(names))[[names.index(n) for n in today]])
+    served = Served(version, model, names, np.eye(len(names))[[names.index(n) for n in today]])
+    scope.service.models.put(scope.project.stamp, served, len(stored))
+    return served
 
 
 def answer(served: Served | None, features: Floats) -> Sequence[Prediction | None]:

@@ -8,10 +8,12 @@ from driftnose.settings import TORCH_MISSING
 from driftnose_service.classes.names import ClassNames
 from driftnose_service.devices.lookup import devices_of
 from driftnose_service.errors import Conflict, Invalid
+from driftnose_service.projects.layout import check_names, set_dimension
 from driftnose_service.projects.schemas import ProjectChange, ProjectOut, ProjectSettings
 from driftnose_service.refresh import schedule
 from driftnose_service.service import Scope, Service
 from driftnose_service.storage.tables import ProjectTable
+from driftnose_service.traces.recompute import change_recipe
 
 
 def put(service: Service, name: str, change: ProjectChange) -> ProjectOut:
@@ -32,12 +34,12 @@ def _update(scope: Scope, change: ProjectChange) -> None:
     settings = ProjectSettings.model_validate(given)
     try:
         settings.for_learner()
+        recipe = settings.recipe()
     except ValueError as error:
         raise Invalid(str(error)) from None
     if change.adaptation == "wdlfr" and not find_spec("torch"):
         raise Invalid(f"adaptation: {TORCH_MISSING}")
-    if len(set(settings.sensors or ())) < len(settings.sensors or ()):
-        raise Invalid("sensors: two sensors have the same name")
+    check_names(settings)
     if change.dimension not in (None, project.dimension) and devices:
         raise Conflict(
             f"dimension: the stored readings have {project.dimension} features; "
@@ -48,21 +50,19 @@ def _update(scope: Scope, change: ProjectChange) -> None:
     new_kind = settings.classifier != scope.settings.classifier or (
         settings.adaptation != scope.settings.adaptation and settings.adaptation != "wdlfr"
     )
+    before = scope.settings.recipe()
     project.settings, scope.settings = given, settings
+    if recipe != before:
+        change_recipe(scope, before)
+    if recipe.channels and scope.settings.sensors != recipe.sensors:
+        raise Invalid("sensors: they follow from the channels; change those")
+    if recipe.channels and change.dimension not in (None, project.dimension):
+        raise Invalid(f"dimension: the channels give {project.dimension} features")
     if dimension := change.dimension or project.dimension:
-        set_dimension(scope, dimension, "sensors")
+        set_dimension(scope, dimension, "columns" if change.columns else "sensors")
     if changed:
         for device in devices:
             (schedule.corrected if new_kind else schedule.soon)(scope, device)
-
-
-def set_dimension(scope: Scope, dimension: int, field: str) -> None:
-    sensors = scope.settings.sensors
-    if sensors and dimension % len(sensors):
-        raise Invalid(
-            f"{field}: {dimension} features cannot be split equally between {len(sensors)} sensors"
-        )
-    scope.project.dimension = dimension
 
 
 def show(scope: Scope) -> ProjectOut:

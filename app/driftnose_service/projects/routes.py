@@ -1,9 +1,11 @@
 from pydantic import BaseModel
 
+from driftnose_service.access.roles import EVERY_ROLE, allow
+from driftnose_service.operations import deletion
 from driftnose_service.projects import logic
 from driftnose_service.projects.schemas import ProjectChange, ProjectOut
-from driftnose_service.web.bodies import api_router
-from driftnose_service.web.parameters import PROJECT, ProjectIn, ServiceIn
+from driftnose_service.web.parameters import PROJECT, CallerIn, ProjectIn, ServiceIn
+from driftnose_service.web.routing import api_router
 
 router = api_router("projects")
 
@@ -13,9 +15,10 @@ class ProjectsOut(BaseModel):
 
 
 @router.get("/v1/projects")
-def list_projects(service: ServiceIn) -> ProjectsOut:
-    """Every project, oldest first."""
-    return ProjectsOut(projects=logic.show_all(service))
+@allow(*EVERY_ROLE, any_project=True)
+def list_projects(service: ServiceIn, caller: CallerIn) -> ProjectsOut:
+    """Every project that the token reaches, oldest first."""
+    return ProjectsOut(projects=[one for one in logic.show_all(service) if caller.sees(one.name)])
 
 
 @router.put(PROJECT)
@@ -27,7 +30,16 @@ def put_project(
 
 
 @router.get(PROJECT)
+@allow(*EVERY_ROLE)
 def get_project(service: ServiceIn, project: ProjectIn) -> ProjectOut:
     """A project's layout, settings and classes."""
     with service.reading(project) as scope:
         return logic.show(scope)
+
+
+@router.delete(PROJECT, status_code=204)
+def delete_project(service: ServiceIn, project: ProjectIn) -> None:
+    """Delete a project with all its devices, for good, and revoke its tokens."""
+    with service.writing(project) as scope:
+        deletion.delete_project(scope)
+    service.keyring.forget()

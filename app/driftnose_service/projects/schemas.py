@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from driftnose.features.channels import Channel, Unit
+from driftnose.features.recipe import ExtractorName, Recipe
 from driftnose.settings import AdaptationName, ClassifierName, LossName, Settings, StrategyName
 from driftnose_service import limits
 from driftnose_service.web.fields import Body, Name, Number, examples
@@ -13,10 +15,29 @@ Whole = Annotated[int, Field(strict=True, ge=0)]
 Dimension = Annotated[Whole, Field(ge=1, le=limits.FEATURES)]
 
 
+Positive = Annotated[Number, Field(gt=1e-9, le=1e12)]
+Names = Annotated[list[Name], Field(min_length=1, max_length=limits.FEATURES)]
+
+
+class ChannelIn(Body):
+    name: Name
+    unit: Unit = Field("raw", description="`context`, such as humidity, gives no feature.")
+    bits: Annotated[Whole, Field(ge=1, le=32)] | None = None
+    reference_volts: Positive | None = Field(None, description="What the highest count means.")
+    supply_volts: Positive | None = None
+    load_ohms: Positive | None = None
+    across: Literal["load", "sensor"] = Field("load", description="Where the voltage is read.")
+
+
 class ProjectSettings(Body):
-    sensors: Annotated[list[Name], Field(min_length=1, max_length=limits.FEATURES)] | None = Field(
+    sensors: Names | None = Field(
         None, description="Names for equal, consecutive blocks of the features."
     )
+    columns: Names | None = Field(None, description="The features' names, which imports match.")
+    channels: Annotated[list[ChannelIn], Field(min_length=1, max_length=limits.CHANNELS)] | None = (
+        Field(None, description="The columns of a trace. They set `sensors`.")
+    )
+    extractor: ExtractorName = Field("transient", description="How a trace becomes features.")
     strategy: StrategyName = Field("auto", description="How readings are picked for labelling.")
     classifier: ClassifierName = Field("auto", description="What learns from the labels.")
     adaptation: AdaptationName = Field("auto", description="How drift is followed without labels.")
@@ -44,9 +65,15 @@ class ProjectSettings(Body):
         None, description="The class that means that nothing is happening, such as clean air."
     )
     silent_after_hours: Hours = Field(24, description="A device is silent after so long a pause.")
+    retention_days: Annotated[Number, Field(gt=0, le=36_600)] | None = Field(
+        None, description="Delete unlabelled readings this long after they came; null keeps all."
+    )
 
     def for_learner(self) -> Settings:
         return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
+
+    def recipe(self) -> Recipe:
+        return Recipe(self.extractor, [Channel(**dict(given)) for given in self.channels or ()])
 
     @property
     def lifetime(self) -> timedelta | None:

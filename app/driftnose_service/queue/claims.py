@@ -20,22 +20,24 @@ def claim(scope: Scope, body: ClaimIn) -> ClaimsOut:
     ids = _next_best(scope, body) if body.reading_ids is None else body.reading_ids
     readings = get_readings(scope, ids, "reading_ids[{}]")
     refuse_labelled(readings)
+    expert = body.expert or scope.author
     query = select(ClaimTable).where(ClaimTable.reading_id.in_(ids))
     leases = {row.reading_id: row for row in scope.session.scalars(query)}
     for position, reading_id in enumerate(ids):
         held = leases.get(reading_id)
-        if held and held.expires_at > scope.now and (not held.expert or held.expert != body.expert):
+        if held and held.expires_at > scope.now and (not held.expert or held.expert != expert):
             raise Conflict(
                 f"reading_ids[{position}]: reading {reading_id} is claimed by "
                 f"{held.expert or 'someone else'} until {held.expires_at:%Y-%m-%d %H:%M} UTC"
             )
     planned = select(RequestTable).where(RequestTable.reading_id.in_(ids))
-    guesses = {request.reading_id: request.guess for request in scope.session.scalars(planned)}
+    requests = {request.reading_id: request for request in scope.session.scalars(planned)}
     for reading in readings:
         fresh = ClaimTable(reading_id=reading.id, device_id=reading.device_id)
         lease = leases.setdefault(reading.id, fresh)
-        lease.expert, lease.claimed_at = body.expert, scope.now
-        lease.guess = guesses.get(reading.id, lease.guess)
+        lease.expert, lease.claimed_at = expert, scope.now
+        if request := requests.get(reading.id):
+            lease.kind, lease.reason, lease.guess = request.kind, request.reason, request.guess
         lease.expires_at = scope.now + timedelta(hours=body.hours)
         scope.session.add(lease)
     for device_id in {reading.device_id for reading in readings}:
@@ -77,6 +79,8 @@ def _describe(scope: Scope, which: ColumnElement[bool]) -> list[ClaimOut]:
             reading_id=lease.reading_id,
             device=device,
             sample=sample,
+            kind=lease.kind,
+            reason=lease.reason,
             expert=lease.expert,
             claimed_at=lease.claimed_at,
             expires_at=lease.expires_at,

@@ -2,18 +2,20 @@ from typing import Annotated
 
 from fastapi import Query
 
+from driftnose_service.access.roles import allow
 from driftnose_service.queue import claims
 from driftnose_service.queue.requests import open_requests
 from driftnose_service.queue.schemas import ClaimIn, ClaimsOut, Kind, RequestsOut
-from driftnose_service.web.bodies import api_router
 from driftnose_service.web.parameters import (
     PROJECT,
+    CallerIn,
     DeviceFilter,
     IdIn,
     Limit,
     ProjectIn,
     ServiceIn,
 )
+from driftnose_service.web.routing import api_router
 
 router = api_router("queue", PROJECT)
 
@@ -33,11 +35,12 @@ def list_requests(
 
 
 @router.post("/claims")
+@allow("expert")
 def claim_requests(
-    service: ServiceIn, project: ProjectIn, body: ClaimIn | None = None
+    service: ServiceIn, caller: CallerIn, project: ProjectIn, body: ClaimIn | None = None
 ) -> ClaimsOut:
     """Lease the named readings, or the next best requests. 409 if someone else holds one."""
-    with service.writing(project) as scope:
+    with service.writing(project, caller.name) as scope:
         return claims.claim(scope, body or ClaimIn())
 
 
@@ -49,6 +52,7 @@ def list_claims(service: ServiceIn, project: ProjectIn, device: DeviceFilter = N
 
 
 @router.delete("/claims/{reading_id}", status_code=204)
+@allow("expert")
 def release_claim(service: ServiceIn, project: ProjectIn, reading_id: IdIn) -> None:
     """Give a request back before its lease ends."""
     with service.writing(project) as scope:

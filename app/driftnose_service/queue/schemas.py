@@ -53,6 +53,8 @@ class ClaimOut(BaseModel):
     reading_id: int
     device: str
     sample: str | None
+    kind: Kind | None = Field(description="Null if the reading was not asked for.")
+    reason: str | None
     expert: str | None
     claimed_at: datetime
     expires_at: datetime

@@ -12,7 +12,7 @@ from driftnose_service.devices.lookup import ensure_device
 from driftnose_service.errors import Conflict, Invalid
 from driftnose_service.labels.history import Entry, record
 from driftnose_service.predictions.serving import answer, check_lengths, served_for
-from driftnose_service.projects.logic import set_dimension
+from driftnose_service.projects.layout import set_dimension
 from driftnose_service.queue import audits
 from driftnose_service.readings.lookup import readings_by_id
 from driftnose_service.readings.schemas import ReadingFacts, ReadingsIn, Stored

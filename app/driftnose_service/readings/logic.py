@@ -12,9 +12,9 @@ from driftnose_service.storage.tables import DeviceTable, ReadingTable, TraceTab
 
 def show(scope: Scope, reading_id: int) -> ReadingOut:
     [reading] = get_readings(scope, [reading_id], "id")
-    trace = select(TraceTable.reading_id).where(TraceTable.reading_id == reading_id).exists()
+    trace = select(TraceTable.about).where(TraceTable.reading_id == reading_id).scalar_subquery()
     query = select(trace, is_excluded()).where(ReadingTable.id == reading_id)
-    has_trace, excluded = scope.session.execute(query).one()
+    about, excluded = scope.session.execute(query).one()
     device = scope.session.get_one(DeviceTable, reading.device_id)
     return ReadingOut(
         **dict(describe(scope, [reading])[0]),
@@ -22,7 +22,8 @@ def show(scope: Scope, reading_id: int) -> ReadingOut:
         features=from_blob(reading.features, 1).ravel().tolist(),
         received_at=reading.received_at,
         metadata=reading.details,
-        has_trace=has_trace,
+        has_trace=about is not None,
+        context=about["context"] if about else {},
         excluded=excluded,
         suspect=reading.id in device.findings.get("suspects", ()),
         history=history_of(scope, reading),

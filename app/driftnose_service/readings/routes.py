@@ -1,20 +1,32 @@
-from driftnose_service.readings import logic
-from driftnose_service.readings.ingest import store_readings
+from driftnose_service.access.roles import allow
+from driftnose_service.readings import commits, logic
 from driftnose_service.readings.schemas import ReadingOut, ReadingsIn, StoredOut
-from driftnose_service.web.bodies import api_router
-from driftnose_service.web.parameters import PROJECT, IdIn, ProjectIn, ServiceIn
+from driftnose_service.web.parameters import PROJECT, CallerIn, IdIn, ProjectIn, ServiceIn
+from driftnose_service.web.routing import DirectRoute, api_router
 
+direct = api_router("readings", PROJECT, DirectRoute)
 router = api_router("readings", PROJECT)
 
 
-@router.post("/readings")
-def post_readings(service: ServiceIn, project: ProjectIn, body: ReadingsIn) -> StoredOut:
+@direct.post("/readings")
+@allow("device", "expert")
+async def post_readings(
+    service: ServiceIn, caller: CallerIn, project: ProjectIn, body: ReadingsIn
+) -> StoredOut:
     """Store feature vectors, all or none, and answer each from the served model.
 
     A known `key` with the same values returns the first reply again; with other values it is 409.
     """
-    with service.writing(project) as scope:
-        return StoredOut(readings=store_readings(scope, body))
+    return StoredOut.model_construct(
+        readings=await commits.post(service, project, body, caller.name)
+    )
+
+
+@router.post("/readings/check", status_code=204)
+@allow("device", "expert")
+def check_readings(service: ServiceIn, project: ProjectIn, body: ReadingsIn) -> None:
+    """Refuse what posting these readings would refuse. Stores nothing."""
+    commits.rehearse(service, project, body)
 
 
 @router.get("/readings/{id}")

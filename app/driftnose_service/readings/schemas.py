@@ -59,6 +59,7 @@ class ReadingOut(PredictionRow):
     received_at: datetime
     metadata: dict[str, Any] | None
     has_trace: bool
+    context: dict[str, float] = Field(description="From its trace, such as the humidity.")
     excluded: bool = Field(description="It is not learned from.")
     suspect: bool = Field(description="Its label contradicts its surroundings.")
     history: list[LabelOut] = Field(description="Every label, withdrawal and skip, oldest first.")

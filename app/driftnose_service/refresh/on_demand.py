@@ -50,6 +50,7 @@ def _request(service: Service, project: str, name: str) -> int:
         lapsed = device.due_at is not None and device.due_at <= scope.now
         if lapsed or device.error or device.learned_revision < device.revision:
             schedule.due_within(scope, device, 0)
+            device.urgent = True
     service.wake_worker()
     return device.revision
 

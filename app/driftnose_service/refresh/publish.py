@@ -23,6 +23,7 @@ from driftnose_service.storage.tables import (
     StateTable,
     VersionTable,
 )
+from driftnose_service.versions.pruning import prune
 
 LAPSE_GRACE = timedelta(seconds=1)  # lets lapses that lie close together share one refresh
 
@@ -32,7 +33,7 @@ class Snapshot:
     """What a refresh set out from."""
 
     revision: int
-    epoch: int
+    basis: tuple[str, int, int]
     taken_at: datetime
     learner: Learner
     state: Bundle
@@ -41,10 +42,16 @@ class Snapshot:
     rival: Model | None = None  # the served model, unless it learned something since taken back
 
 
+def basis(scope: Scope, device: DeviceTable) -> tuple[str, int, int]:
+    """Changes with a publish, a rollback, a restore, and a new device of the same name."""
+    return scope.project.stamp, device.id, device.epoch
+
+
 def publish(scope: Scope, device: DeviceTable, snapshot: Snapshot, step: Step) -> None:
-    if device.epoch != snapshot.epoch:  # a rival refresh or a rollback came first
+    if basis(scope, device) != snapshot.basis:
         if device.learned_revision < snapshot.revision:
             schedule.due_within(scope, device, 0)
+            device.urgent = True
         return
     state = pack(step.state)
     if snapshot.digest != device.evidence_digest:
@@ -58,6 +65,7 @@ def publish(scope: Scope, device: DeviceTable, snapshot: Snapshot, step: Step) -
     device.epoch += 1
     device.evidence_digest, device.learned_revision = snapshot.digest, snapshot.revision
     device.refreshed_at, device.error = scope.now, None
+    device.refresh_seconds = (scope.now - snapshot.taken_at).total_seconds()
     # A class may have come into being since the snapshot; the next refresh will tell.
     if device.revision == snapshot.revision:
         device.borrows = snapshot.evidence.borrows
@@ -93,6 +101,7 @@ def _add_version(
     verdict = "refused" if not version.passed else "pinned" if device.pinned else "passed"
     if verdict == "passed":
         device.served_version = version.id
+    prune(scope, device)
     return {"verdict": verdict, "reasons": step.verdict.reasons}
 
 

@@ -1,12 +1,13 @@
+from driftnose_service.access.roles import allow
 from driftnose_service.refresh.on_demand import RefreshIn, RefreshOut, refresh_now
-from driftnose_service.web.bodies import api_router
 from driftnose_service.web.parameters import PROJECT, ProjectIn, ServiceIn
-from driftnose_service.web.replies import ErrorOut
+from driftnose_service.web.routing import api_router
 
 router = api_router("models", PROJECT)
 
 
-@router.post("/refresh", responses={503: {"model": ErrorOut, "description": "It failed."}})
+@router.post("/refresh")
+@allow("device", "expert")
 async def refresh(
     service: ServiceIn, project: ProjectIn, body: RefreshIn | None = None
 ) -> RefreshOut:

@@ -1,49 +1,47 @@
 """One refresh of one device: load, learn with no lock held, publish."""
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
-
-from sqlalchemy import select
 
 from driftnose.bundle import unpack
 from driftnose.learner import Learner
 from driftnose_service.devices.lookup import get_device
 from driftnose_service.devices.sensors import rig_of
+from driftnose_service.errors import NotFound
+from driftnose_service.predictions.serving import load_version
 from driftnose_service.refresh import evidence
-from driftnose_service.refresh.publish import Snapshot, publish
+from driftnose_service.refresh.publish import Snapshot, basis, publish
 from driftnose_service.service import Scope, Service
-from driftnose_service.storage.tables import DeviceTable, ProjectTable, StateTable, VersionTable
+from driftnose_service.storage.database import OUTAGES
+from driftnose_service.storage.tables import DeviceTable, StateTable, VersionTable
 
 logger = logging.getLogger(__name__)
 
 
-def due_devices(service: Service, limit: int) -> list[tuple[str, str]]:
-    """(project, device) of those that are due, the longest overdue first."""
-    query = (
-        select(ProjectTable.name, DeviceTable.name)
-        .join(ProjectTable, ProjectTable.id == DeviceTable.project_id)
-        .where(DeviceTable.due_at <= service.clock())
-        .order_by(DeviceTable.due_at)
-    )
-    with service.database.read() as session:
-        return [(project, device) for project, device in session.execute(query.limit(limit))]
-
-
 def refresh_device(service: Service, project: str, name: str) -> None:
     """Safe to lose, and safe to run twice at once. A failure is recorded on the device."""
+    with suppress(NotFound):  # it was deleted meanwhile
+        _refresh(service, project, name)
+
+
+def _refresh(service: Service, project: str, name: str) -> None:
     with service.writing(project) as scope:
         device = get_device(scope, name)
         if device.due_at is None or device.due_at > scope.now:
             return
         # If this process dies now, the device comes due again, behind the others.
         device.due_at = scope.now + timedelta(seconds=service.config.refresh_interval_seconds)
+        device.urgent = False
     try:
         with service.reading(project) as scope:
             snapshot = _load(scope, get_device(scope, name))
         step = snapshot.learner.step(snapshot.evidence.readings, snapshot.state, snapshot.rival)
         with service.writing(project) as scope:
             publish(scope, get_device(scope, name), snapshot, step)
+    except (NotFound, *OUTAGES):
+        raise
     except Exception as error:
         logger.exception("the refresh of %s/%s failed", project, name)
         with service.writing(project) as scope:
@@ -59,8 +57,10 @@ def _load(scope: Scope, device: DeviceTable) -> Snapshot:
     state = unpack(stored.state) if stored else {}
     found = evidence.load(scope, device, learner.needs(state))
     digest = evidence.digest(device, found.readings, learner)
-    snapshot = Snapshot(device.revision, device.epoch, scope.now, learner, state, found, digest)
+    snapshot = Snapshot(
+        device.revision, basis(scope, device), scope.now, learner, state, found, digest
+    )
     served = device.served_version and scope.session.get(VersionTable, device.served_version)
     if served and served.revision >= device.corrected_revision:
-        return replace(snapshot, rival=scope.service.models.get(scope.session, served.id))
+        return replace(snapshot, rival=load_version(scope, served.id).model)
     return snapshot

@@ -1,11 +1,19 @@
 """Mark devices as behind their data. The database alone says which are due, and when."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from itertools import zip_longest
+from typing import NamedTuple
 
 from sqlalchemy import select
 
-from driftnose_service.service import Scope
-from driftnose_service.storage.tables import DeviceTable
+from driftnose_service.service import Scope, Service
+from driftnose_service.storage.tables import DeviceTable, ProjectTable
+
+
+class Due(NamedTuple):
+    project: str
+    device: str
+    since: datetime
 
 
 def due_within(scope: Scope, device: DeviceTable, seconds: float) -> None:
@@ -13,6 +21,20 @@ def due_within(scope: Scope, device: DeviceTable, seconds: float) -> None:
     deadline = scope.now + timedelta(seconds=seconds)
     device.revision += 1
     device.due_at = min(device.due_at or deadline, deadline)
+
+
+def due_devices(service: Service, each: int) -> list[Due]:
+    """Those that somebody waits for and the longest overdue take turns, so that none starves."""
+    query = (
+        select(ProjectTable.name, DeviceTable.name, DeviceTable.due_at)
+        .join(ProjectTable, ProjectTable.id == DeviceTable.project_id)
+        .where(DeviceTable.due_at <= service.clock())
+        .order_by(DeviceTable.due_at)
+        .limit(each)
+    )
+    with service.database.read() as session:
+        lists = [session.execute(q).all() for q in (query.where(DeviceTable.urgent), query)]
+    return list(dict.fromkeys(Due(*row) for pair in zip_longest(*lists) for row in pair if row))
 
 
 def later(scope: Scope, device: DeviceTable) -> None:
@@ -24,6 +46,7 @@ def later(scope: Scope, device: DeviceTable) -> None:
 
 def soon(scope: Scope, device: DeviceTable) -> None:
     due_within(scope, device, scope.service.config.label_delay_seconds)
+    device.urgent = True
 
 
 def corrected(scope: Scope, device: DeviceTable) -> None:

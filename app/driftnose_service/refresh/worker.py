@@ -2,45 +2,71 @@
 
 import logging
 import multiprocessing
+import os
 import signal
 import threading
+import time
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from multiprocessing.synchronize import Semaphore
+from typing import Protocol
+
+from threadpoolctl import threadpool_limits
 
 from driftnose_service.config import Config
+from driftnose_service.operations import logs
+from driftnose_service.refresh.schedule import due_devices
 from driftnose_service.service import Service
+from driftnose_service.storage.database import OUTAGES, outage_cause
 
 POLL_SECONDS = 0.25
 RESTART_SECONDS = 1.0
+NICENESS = 10
 
 logger = logging.getLogger(__name__)
 
 
-def work_off(service: Service) -> bool:
-    """Refresh the longest overdue device, if there is one."""
-    # Imported here so that the process that answers requests never loads scikit-learn.
-    from driftnose_service.refresh.run import due_devices, refresh_device
+class Background(Protocol):
+    """Work that goes on beside the requests, for as long as the server runs."""
 
-    for project, device in due_devices(service, limit=1):
-        refresh_device(service, project, device)
-        return True
-    return False
+    def start(self) -> None: ...
+    def wake(self) -> None: ...
+    def stop(self) -> None: ...
+
+
+def work_off(service: Service) -> bool:
+    """Refresh the next due devices, if there are any."""
+    # Imported here so that the process that answers requests never loads scikit-learn.
+    from driftnose_service.refresh.run import refresh_device
+
+    for due in (found := due_devices(service, each=1)):
+        refresh_device(service, due.project, due.device)
+    return bool(found)
+
+
+def become_worker() -> None:
+    """Make this process give way to those that answer requests."""
+    import driftnose.learner  # noqa: F401  (loads the libraries whose threads are limited below)
+
+    threadpool_limits(1)  # which is also faster at these sizes
+    if hasattr(os, "nice"):
+        os.nice(NICENESS)
 
 
 def _work(config: Config, alarm: Semaphore) -> None:
-    from threadpoolctl import threadpool_limits
-
-    import driftnose.learner  # noqa: F401  (loads the libraries whose threads are limited below)
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends this
-    threadpool_limits(1)  # leaves the other cores to requests, and is faster at these sizes
+    logs.configure()
+    become_worker()
     service, server = Service(config), multiprocessing.parent_process()
     while server and server.is_alive():
         while alarm.acquire(block=False):
             pass
-        if not work_off(service):
-            alarm.acquire(timeout=POLL_SECONDS)
+        try:
+            if not work_off(service):
+                alarm.acquire(timeout=POLL_SECONDS)
+        except OUTAGES as error:
+            logger.error("storage is unavailable: %s", outage_cause(error))
+            time.sleep(RESTART_SECONDS)
 
 
 class LocalWorker:

@@ -4,14 +4,31 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from alembic import command
 from alembic.config import Config as AlembicConfig
-from sqlalchemy import Connection, Engine, create_engine, event, make_url
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Executable,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+)
+from sqlalchemy.exc import InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
 
 LOCK_WAIT_SECONDS = 60
+SETUP_LOCK = 0x6472_6966_746E  # any number that other programs are unlikely to lock
+# A full disk, a lost connection, a lock that is never given up: none is the caller's fault.
+OUTAGES = (OperationalError, InterfaceError, PoolTimeout)
 
 
 class Database:
@@ -21,14 +38,18 @@ class Database:
         self._one_writer: AbstractContextManager[object] = nullcontext()
         self._reader: Engine
         if not self.is_sqlite:
-            self.engine = self._writer = create_engine(address)
+            self.engine = self._writer = _postgresql(address)
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+            self._glancer = self.engine.execution_options(isolation_level="AUTOCOMMIT")
             return
         if address.database in (None, "", ":memory:"):
             raise ValueError("the database must be a file, because a second process learns from it")
         address = address.set(database=str(Path(address.database or "").expanduser().resolve()))
         options = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}
-        self.engine = self._reader = create_engine(address, connect_args=options, max_overflow=-1)
+        self.engine = self._reader = create_engine(
+            address, connect_args=options, max_overflow=-1, hide_parameters=True
+        )
+        self._glancer = self.engine.execution_options(begin=None)
         # A deferred transaction that reads and then writes can lose an update or fail to lock.
         self._writer = self.engine.execution_options(begin="BEGIN IMMEDIATE")
         # Threads queue here, in turn; SQLite's own wait is a sleep that can starve one of them.
@@ -52,8 +73,21 @@ class Database:
         ):
             yield session
 
-    def migrate(self) -> None:
+    def glance(self, query: Executable, **parameters: object) -> Any:
+        """The first row of one query or None, without the cost of a session and a transaction."""
+        with self._glancer.connect() as connection:
+            return connection.execute(query, parameters).first()
+
+    @contextmanager
+    def set_up(self) -> Iterator[Session]:
+        """A transaction for work that replicas starting together must do one at a time."""
         with self.write() as session:
+            if not self.is_sqlite:
+                session.execute(select(func.pg_advisory_xact_lock(SETUP_LOCK)))
+            yield session
+
+    def migrate(self) -> None:
+        with self.set_up() as session:
             command.upgrade(alembic_config(session.connection()), "head")
 
     def close(self) -> None:
@@ -66,10 +100,36 @@ def alembic_config(connection: Connection) -> AlembicConfig:
     return config
 
 
+def outage_cause(error: BaseException) -> str:
+    """The driver's own words, for the operator. They hold no password and no stored value."""
+    return " ".join(str(getattr(error, "orig", error)).split())
+
+
+def _postgresql(address: URL) -> Engine:
+    if address.get_backend_name() not in ("postgresql", "postgres"):
+        raise ValueError(f"it must be SQLite or PostgreSQL, not {address.get_backend_name()}")
+    if not find_spec("psycopg"):
+        raise ValueError("PostgreSQL needs psycopg; install driftnose with its extra 'cluster'")
+    return create_engine(
+        address.set(drivername="postgresql+psycopg"),
+        # A server that vanishes without a word must give an error, not a wait of minutes.
+        connect_args={"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 20_000},
+        pool_pre_ping=True,
+        pool_size=10,
+        hide_parameters=True,
+    )
+
+
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+    for pragma in (
+        "journal_mode = WAL",
+        "synchronous = FULL",
+        "foreign_keys = ON",
+        f"journal_size_limit = {2**26}",
+    ):
         connection.execute(f"PRAGMA {pragma}")
 
 
 def _begin_sqlite(connection: Connection) -> None:
-    connection.exec_driver_sql(connection.get_execution_options().get("begin", "BEGIN"))
+    if statement := connection.get_execution_options().get("begin", "BEGIN"):
+        connection.exec_driver_sql(statement)

@@ -1,5 +1,6 @@
 """The schema. A change here needs a migration in driftnose_migrations."""
 
+import secrets
 from datetime import datetime
 from typing import Annotated, Any, ClassVar
 
@@ -22,6 +23,10 @@ def _sparse_index(name: str, *columns: str, present: str, unique: bool = False) 
     """An index of only those rows in which the column `present` has a value."""
     where = text(f"{present} IS NOT NULL")
     return Index(name, *columns, unique=unique, sqlite_where=where, postgresql_where=where)
+
+
+def new_stamp() -> str:
+    return secrets.token_hex(8)
 
 
 class Table(DeclarativeBase):
@@ -51,6 +56,23 @@ class ProjectTable(Table):
     dimension: Mapped[int | None]
     settings: Mapped[Json]  # only those that the user has set
     created_at: Mapped[datetime]
+    # Renewed when what a process has cached or computed for the project no longer holds.
+    stamp: Mapped[str] = mapped_column(default=new_stamp)
+
+
+class TokenTable(Table):
+    """Revoked tokens stay, so that a service that has asked for tokens never stops asking."""
+
+    __tablename__ = "tokens"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Key]
+    digest: Mapped[str] = mapped_column(unique=True)  # SHA-256; the secret itself is never stored
+    name: Mapped[str]
+    role: Mapped[str]
+    project: Mapped[str | None]  # null for every project
+    created_at: Mapped[datetime]
+    revoked_at: Mapped[datetime | None]
 
 
 class ClassTable(Table):
@@ -63,6 +85,7 @@ class ClassTable(Table):
     folded: Mapped[str]  # the name without case or extra spaces
     merged_into: Mapped[ClassId | None]  # never itself a merged class
     merged_at: Mapped[datetime | None]
+    labelled: Mapped[int] = mapped_column(default=0)  # readings
 
 
 class DeviceTable(Table):
@@ -83,7 +106,9 @@ class DeviceTable(Table):
     failed_revision: Mapped[int] = mapped_column(default=0)
     corrected_revision: Mapped[int] = mapped_column(default=0)  # something learned was taken back
     due_at: Mapped[datetime | None] = mapped_column(index=True)
+    urgent: Mapped[bool] = mapped_column(default=False)  # somebody is waiting for the refresh
     refreshed_at: Mapped[datetime | None]
+    refresh_seconds: Mapped[float | None]
     error: Mapped[str | None]
 
     # Counts publishes and rollbacks: a refresh that began under another epoch is thrown away.
@@ -102,7 +127,11 @@ class DeviceTable(Table):
 
 class EventTable(Table):
     __tablename__ = "events"
-    __table_args__ = (Index(None, "device_id", "id"), NEVER_REUSE_IDS)
+    __table_args__ = (
+        Index(None, "device_id", "id"),
+        _sparse_index("ix_events_notify", "notify_at", present="notify_at"),
+        NEVER_REUSE_IDS,
+    )
 
     id: Mapped[Key]
     device_id: Mapped[DeviceId]
@@ -110,6 +139,7 @@ class EventTable(Table):
     kind: Mapped[str]
     health: Mapped[str | None]
     message: Mapped[str]
+    notify_at: Mapped[datetime | None]  # when the webhook is next to be tried
 
 
 class StateTable(Table):
@@ -181,6 +211,7 @@ class LabelTable(Table):
     class_id: Mapped[ClassId | None]
     with_reading: Mapped[bool]  # sent by the device, in the reading's own request
     expert: Mapped[str | None]
+    token: Mapped[str | None]  # the name of the one that it came with
     note: Mapped[str | None]
     created_at: Mapped[datetime]
 
@@ -221,7 +252,10 @@ class ClaimTable(Table):
     reading_id: Mapped[ReadingId] = mapped_column(primary_key=True)
     device_id: Mapped[DeviceId] = mapped_column(index=True)
     expert: Mapped[str | None]
-    guess: Mapped[str | None]  # of the request
+    # These three are the request's, if there was one.
+    kind: Mapped[str | None]
+    reason: Mapped[str | None]
+    guess: Mapped[str | None]
     claimed_at: Mapped[datetime]
     expires_at: Mapped[datetime]
 

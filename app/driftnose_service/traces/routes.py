@@ -1,21 +1,35 @@
+from driftnose_service.access.roles import EVERY_ROLE, allow
 from driftnose_service.traces import logic
 from driftnose_service.traces.schemas import (
+    FeaturesIn,
     FeaturesOut,
+    RecordingIn,
     StoredTracesOut,
-    Trace,
     TraceOut,
     TracesIn,
 )
-from driftnose_service.web.bodies import api_router
-from driftnose_service.web.parameters import PROJECT, IdIn, ProjectIn, ServiceIn
+from driftnose_service.web.parameters import PROJECT, CallerIn, IdIn, ProjectIn, ServiceIn
+from driftnose_service.web.routing import api_router
 
 router = api_router("readings")
 
 
 @router.post(PROJECT + "/traces")
-def post_traces(service: ServiceIn, project: ProjectIn, body: TracesIn) -> StoredTracesOut:
+@allow("device", "expert")
+def post_traces(
+    service: ServiceIn, caller: CallerIn, project: ProjectIn, body: TracesIn
+) -> StoredTracesOut:
     """Store raw traces, and treat their features as readings."""
-    return StoredTracesOut(readings=logic.store_traces(service, project, body))
+    return StoredTracesOut(readings=logic.store_traces(service, project, body, caller.name))
+
+
+@router.post(PROJECT + "/recordings")
+@allow("device", "expert")
+def post_recording(
+    service: ServiceIn, caller: CallerIn, project: ProjectIn, body: RecordingIn
+) -> StoredTracesOut:
+    """Cut a long recording into its exposures, and store each as a trace."""
+    return StoredTracesOut(readings=logic.store_recording(service, project, body, caller.name))
 
 
 @router.get(PROJECT + "/readings/{id}/trace")
@@ -26,6 +40,7 @@ def get_trace(service: ServiceIn, project: ProjectIn, id: IdIn) -> TraceOut:
 
 
 @router.post("/v1/features")
-def compute_features(body: Trace) -> FeaturesOut:
-    """The eight features a sensor of one trace. Stores nothing."""
+@allow(*EVERY_ROLE, any_project=True)
+def compute_features(body: FeaturesIn) -> FeaturesOut:
+    """The features of one trace. Stores nothing."""
     return logic.features_of(body)

@@ -2,6 +2,7 @@ from sqlalchemy import select, true
 
 from driftnose_service.devices.lookup import get_device, of_devices
 from driftnose_service.errors import Conflict, NotFound
+from driftnose_service.predictions.serving import load_version
 from driftnose_service.refresh import schedule
 from driftnose_service.service import Scope
 from driftnose_service.storage.tables import DeviceTable, StateTable, VersionTable
@@ -38,7 +39,7 @@ def roll_back(scope: Scope, name: str, version_id: int | None) -> VersionOut:
     if version_id is None:
         raise Conflict(f"device: {name!r} has no earlier version to roll back to")
     version = _get(scope, version_id, name)
-    if not scope.service.models.get(scope.session, version.id).is_finite:
+    if not load_version(scope, version.id).model.is_finite:
         raise Conflict(f"model_version: {version.id} has weights that are not finite")
     device.served_version, device.epoch = version.id, device.epoch + 1
     scope.session.merge(StateTable(device_id=device.id, state=version.state))

@@ -1,6 +1,5 @@
 from driftnose_service.versions import logic
 from driftnose_service.versions.schemas import VersionChoice, VersionOut, VersionsOut
-from driftnose_service.web.bodies import api_router
 from driftnose_service.web.parameters import (
     PROJECT,
     Cursor,
@@ -11,6 +10,7 @@ from driftnose_service.web.parameters import (
     ProjectIn,
     ServiceIn,
 )
+from driftnose_service.web.routing import api_router
 
 router = api_router("models", PROJECT)
 

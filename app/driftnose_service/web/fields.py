@@ -12,6 +12,7 @@ EARLIEST = datetime(2001, 1, 1, tzinfo=UTC)  # unset clocks start in 1970 or 200
 EARLIEST_UNIX_TIME = 1_577_836_800  # 2020; a smaller number is far more likely an uptime
 CLOCK_SKEW = timedelta(days=1)
 DEFAULT_DEVICE = "default"
+PROJECT_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
 
 
 class Body(BaseModel):

@@ -5,17 +5,22 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 
 from driftnose_service import limits
+from driftnose_service.access.roles import Caller
 from driftnose_service.service import Service
-from driftnose_service.web.fields import DeviceName
+from driftnose_service.web.fields import PROJECT_NAME, DeviceName
 
 PROJECT = "/v1/projects/{project}"
-PROJECT_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
 
 
 async def _service(request: Request) -> Service:
     return request.app.state.service
 
 
+async def _caller(request: Request) -> Caller:
+    return request.scope["caller"]
+
+
+CallerIn = Annotated[Caller, Depends(_caller)]
 ServiceIn = Annotated[Service, Depends(_service)]
 ProjectIn = Annotated[
     str,

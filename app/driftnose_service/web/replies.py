@@ -1,25 +1,51 @@
 """Turn every refusal into `{"detail": "<field and position>: <cause>"}`."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
-from starlette.requests import ClientDisconnect
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, HTTPConnection
 
-from driftnose_service.errors import Invalid, Refusal
+from driftnose_service.errors import Invalid, Refusal, Unavailable
+from driftnose_service.storage.database import OUTAGES, outage_cause
 
 MOST_FAULTS = 5
+REFUSED = (Refusal, HTTPException, RequestValidationError, ClientDisconnect, *OUTAGES)
+HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
+
+logger = logging.getLogger(__name__)
 
 
 class ErrorOut(BaseModel):
     detail: str = Field(examples=["readings[3].features[7]: Input should be a finite number"])
 
 
-def error_reply(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
-    return JSONResponse({"detail": detail}, status, headers)
+def refusal_reply(error: Refusal) -> JSONResponse:
+    return JSONResponse({"detail": str(error)}, error.status, HEADERS.get(error.status))
+
+
+def as_refusal(error: Exception) -> Refusal:
+    """Any of REFUSED, in words for the caller."""
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, HTTPException):
+        return Refusal(error.detail, error.status_code)
+    if isinstance(error, RequestValidationError):
+        return Invalid(describe(error.errors()))
+    if isinstance(error, ClientDisconnect):
+        return Refusal("the connection closed before the body was complete")
+    logger.error("storage is unavailable: %s", outage_cause(error))
+    return Unavailable("the database cannot be reached, or its disk is full; try again")
+
+
+def wants_page(request: HTTPConnection) -> bool:
+    """Whether a browser is opening a page of the console."""
+    is_api = request.scope["path"].startswith("/v1/")
+    return not is_api and "text/html" in request.headers.get("accept", "")
 
 
 def describe(faults: Sequence[Mapping[str, Any]]) -> str:
@@ -39,17 +65,3 @@ def describe(faults: Sequence[Mapping[str, Any]]) -> str:
                 cause += f" (found {'null' if found is None else repr(found)[:60]})"
         sentences.append(f"{place}: {cause}" if place else cause)
     return "; ".join(sentences)
-
-
-def handle_errors(app: FastAPI) -> None:
-    @app.exception_handler(Refusal)
-    async def refused(_: Request, error: Refusal) -> JSONResponse:
-        return error_reply(error.status, str(error))
-
-    @app.exception_handler(RequestValidationError)
-    async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
-        return error_reply(Invalid.status, describe(error.errors()))
-
-    @app.exception_handler(ClientDisconnect)
-    async def cut_off(_: Request, error: ClientDisconnect) -> JSONResponse:
-        return error_reply(Refusal.status, "the connection closed before the body was complete")

@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from markupsafe import Markup
+from numpy.typing import ArrayLike
 
 from driftnose.charts.frame import Frame, Range, extent, round_ticks
 
@@ -27,6 +29,12 @@ class Series:
     style: int = 0  # picks the colour and the shape
     look: str = ""  # faint, hollow, bold or ring
     band: tuple[Sequence[float], Sequence[float]] | None = None  # lower and upper values
+
+    @classmethod
+    def of(cls, name: str, points: ArrayLike, style: int = 0, look: str = "") -> "Series":
+        """From points (n, 2)."""
+        x, y = np.reshape(points, (-1, 2)).T.tolist()
+        return cls(name, x, y, style, look)
 
     @property
     def classes(self) -> str:
@@ -63,11 +71,18 @@ def lines(
     return frame.svg(title, parts)
 
 
-def scatter(title: str, series: Sequence[Series], height: int = 340) -> Markup:
-    """A map whose axes have no unit, and so no ticks. Later series lie on top."""
+def scatter(
+    title: str, series: Sequence[Series], height: int = 340, trails: Sequence[Series] = ()
+) -> Markup:
+    """A map whose axes have no unit, and so no ticks. Later series lie on top, then the trails."""
     xs = extent((x for one in series for x in one.x), 0.04)
     frame = Frame(xs, extent((y for one in series for y in one.y), 0.04), height, 14, 10)
-    return frame.svg(title, [_marks(frame, one) for one in series if len(one.x)])
+    parts = [_marks(frame, one) for one in series if len(one.x)]
+    for one in (one for one in trails if len(one.x) > 1):
+        points = _points(frame, one.x, one.y)
+        trail = Markup('<path class="line trail {}" d="M{}"/><path class="mark bold" d="M{}{}"/>')
+        parts.append(trail.format(one.classes, "L".join(points), points[-1], one.shape))
+    return frame.svg(title, parts)
 
 
 def legend(series: Sequence[Series]) -> Markup:

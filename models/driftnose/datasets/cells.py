@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from dateutil import parser as date_parser
@@ -14,6 +15,9 @@ _GROUPED = {
 }
 _EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a thousand and more, or one and a bit
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2\d{2,4}\b")
+_TIME = re.compile(
+    r"\d{1,4}([./-])\d\d?\1\d{1,4}|\d\d?:\d\d|(\d\d?[ -])?[A-Za-z]{3,9}[ -][\d, ]*\d{4}\b"
+)
 
 
 def looks_numeric(cell: str) -> bool:
@@ -55,6 +59,26 @@ def parse_number(cell: str, mark: str = ".") -> float:
     if not math.isfinite(value):
         raise ValueError(f"{cell[:40]!r} is not a finite number")
     return value
+
+
+def parse_numbers(cells: Sequence[str], mark: str = ".") -> list[float]:
+    """As `parse_number` for each, and much faster where all are plain."""
+    with suppress(ValueError):
+        text = "\n".join(cells)
+        if "_" not in text and (mark == "." or "." not in text):
+            values = list(map(float, cells if mark == "." else text.replace(",", ".").split("\n")))
+            if len(values) == len(cells) and math.isfinite(sum(values)):
+                return values
+    return [parse_number(cell, mark) for cell in cells]
+
+
+def looks_like_time(cell: str) -> bool:
+    return bool(_TIME.match(cell))
+
+
+def has_day_and_month(cell: str) -> bool:
+    """Whether it starts with a date whose order `is_day_first` must settle."""
+    return bool(_DAY_AND_MONTH.match(cell))
 
 
 def is_day_first(cells: Iterable[str]) -> bool:

@@ -1,6 +1,5 @@
 """The eight features a sensor of the UCI drift set (Vergara et al., 2012)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,10 +26,6 @@ class TraceFeatures:
     flagged: list[int]  # channels whose minimum is not above zero; their ratio is given as 1
 
 
-def feature_names(sensors: Sequence[str]) -> list[str]:
-    return [f"{sensor}.{feature}" for sensor in sensors for feature in PER_SENSOR]
-
-
 def extract(
     samples: ArrayLike,
     rate_hz: float = REFERENCE_RATE_HZ,
@@ -50,7 +45,7 @@ def extract(
         raise ValueError("a trace needs at least two time steps, each with one value a sensor")
     if not rate_hz > 0:
         raise ValueError(f"rate_hz must be above zero, not {rate_hz}")
-    rising, falling = _phases(len(trace), rate_hz, exposure, recovery)
+    rising, falling = phases(len(trace), rate_hz, exposure, recovery)
     levels = np.concatenate([trace[rising], trace[falling]])
     low, high = levels.min(0), levels.max(0)
     with np.errstate(all="ignore"):
@@ -80,9 +75,11 @@ def ema(trace: Floats, a: float, rate_hz: float = REFERENCE_RATE_HZ) -> Floats:
     return lfilter([(1 - kept) / steps], [1, -kept], changes, axis=0)
 
 
-def _phases(
+def phases(
     length: int, rate_hz: float, exposure: Span | None, recovery: Span | None
 ) -> tuple[slice, slice]:
+    """The rows of the exposure and of the recovery."""
+
     def rows(name: str, span: Span) -> slice:
         if not 0 <= span[0] < span[1] <= (length + 0.5) / rate_hz:
             raise ValueError(

@@ -14,6 +14,7 @@ from driftnose.scaling import Scaling
 WINDOW = 20  # latest readings, nearly all of which must show a fault
 NEARLY_ALL = 0.9
 DEAD = 0.05  # of the smallest responses that a sensor used to give
+LOWEST, DULL = 0.02, 0.2  # and it must be this share of what all but the lowest readings gave
 SEEN_AGAIN = 5  # readings of every class, after which a new or recovered sensor is used
 NEVER: Place = (-1e300, 0)
 
@@ -134,9 +135,16 @@ def _find_faults(
         start = int(np.r_[0, np.cumsum(0.5 - sign)].argmax())
         if outage and outage.end and own.since(*outage.end).sum() < WINDOW:
             continue  # too soon to judge the new or recovered sensor
-        # A sensor may rest at one value for a gas that it does not smell, or in steady air.
-        if not (outage and outage.fault) and start and sign[:start].mean() > 1 - NEARLY_ALL:
-            continue
+        if start and not (outage and outage.fault):
+            # A sensor may rest at one value for a gas that it does not smell, or in steady air.
+            if sign[:start].mean() > 1 - NEARLY_ALL:
+                continue
+            # One that has grown dull with age is faint too, but has been so before.
+            block = np.abs(values[:, blocks[sensor]])
+            lowest = np.quantile(block[:start], LOWEST, axis=0, method="lower")
+            lifeless = frozen[-WINDOW:, blocks[sensor]] | (block[-WINDOW:] < DULL * lowest)
+            if lifeless.mean() <= 0.5:
+                continue
         found[sensor] = own.place(start), _kind(values[:, blocks[sensor]], start)
     return found
 

@@ -9,10 +9,11 @@ from scipy.linalg.lapack import dtrtri
 
 from driftnose.arrays import Floats, Ints, squared_distances
 
-RIDGE = 0.001  # of the mean variance; small, because gases differ in the quiet directions
+RIDGE = 0.0003  # of the mean variance; small, because gases differ in the quiet directions
 ERA_DECAY = 0.2  # a class's readings count this much less for each later era in which it was seen
 FEW = 5  # readings of a class in an era, which push its past back by half a step
 DRIFT_WEIGHT = 0.6  # of the scatter over all eras, whose directions the model learns to ignore
+LONG_RUN = 0.75
 TAIL = 1.0  # in median squared distances: how far out a reading's weight starts to fall
 ABSENT = -1e9  # the logit of a class that has no reading
 
@@ -61,8 +62,10 @@ def fit(
     weights = recency(guesses, eras) * (1 if trust is None else trust)
     means = class_means(z, guesses, classes, weights)
     covariance = scatter(z - means[guesses], weights)
-    covariance += DRIFT_WEIGHT * scatter(z - class_means(z, guesses, classes)[guesses])
-    return Gaussians(means, with_ridge(covariance, noise), presence(guesses, classes))
+    overall = class_means(z, guesses, classes, trust)
+    covariance += DRIFT_WEIGHT * scatter(z - overall[guesses])
+    means += LONG_RUN * (overall - means)
+    return Gaussians(means, with_ridge(covariance, noise, RIDGE), presence(guesses, classes))
 
 
 def recency(guesses: Ints, eras: Ints) -> Floats:
@@ -91,7 +94,7 @@ def scatter(residuals: Floats, weights: Floats | None = None) -> Floats:
     return residuals.T @ residuals / len(residuals)
 
 
-def with_ridge(covariance: Floats, noise: float, ridge: float = RIDGE) -> Floats:
+def with_ridge(covariance: Floats, noise: float, ridge: float) -> Floats:
     floor = max(ridge * covariance.diagonal().mean(), noise)
     return covariance + floor * np.eye(len(covariance))
 

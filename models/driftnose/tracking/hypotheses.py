@@ -12,7 +12,7 @@ from driftnose.tracking.memory import UNKNOWN, Memory
 
 SAMPLED = 400  # of the era's readings
 ROUNDS = 10  # of expectation-maximisation
-RIDGES = (gaussians.RIDGE, 0.02)  # the quiet directions may have survived the drift, or not
+RIDGES = (0.001, 0.02)  # the quiet directions may have survived the drift, or not
 SOFT_START = 15.0  # a temperature: a start only leans, and lets the clusters decide
 ANCHOR = 5  # readings' worth of pull on each class towards the shift that all classes share
 HALF_TRUSTED = 200  # readings at which an era's own covariance counts as much as the past's
@@ -91,7 +91,7 @@ def _settle(
         scatter = gaussians.scatter(z, trust) * trust.sum() - cross - cross.T
         scatter += means.T @ (means * counts[:, None])
         covariance = own * scatter / trust.sum() + (1 - own) * past.scatter
-        model = Gaussians(means, with_ridge(covariance, past.noise), present)
+        model = Gaussians(means, with_ridge(covariance, past.noise, RIDGES[0]), present)
         distances = model.distances(z)
         members, nearest = softmax(-distances / 2), distances.min(1)
         trust = trust_in(nearest)

@@ -15,6 +15,8 @@ DOUBT_WEIGHT = 0.4  # the chance of an error, for a reading that arrived on a bo
 DISPUTED = 0.5  # the same where the spread labels and the refitted model disagree
 UNCHECKED = 0.02  # the same for a reading that seems sure, but has no label near it
 APART = 3.5  # times the era's usual distance from the labels, at which an error is taken as sure
+STEEP = 4
+DENSE = 0.03
 PAST_WEIGHT = 0.03  # of a reading from an earlier era
 YOUNG_ERA = 150  # readings; a shorter era's readings stand for less traffic each
 MANY_MOVED = 0.3  # the power by which urgency grows with the gases in an era
@@ -61,7 +63,8 @@ def _chance_of_error(memory: Memory, active: Bools, spread: Spread) -> Floats:
     torn += DISPUTED * (spread.belief.argmax(1) != memory.guesses[active])
     if (current := memory.current[active]).any():  # a group that stands apart may be a new gas
         usual = np.median(spread.isolation[current]) + NOISE
-        torn += np.minimum(spread.covariance.diagonal() / (APART * usual), 1) ** 3
+        covered = min(1, DENSE / usual) ** 2
+        torn += covered * np.minimum(spread.covariance.diagonal() / (APART * usual), 1) ** STEEP
     # With few labels, a gas that nobody has named yet may be anywhere.
     unchecked = max(UNCHECKED, len(memory.classes) / (memory.labels != UNKNOWN).sum())
     return (

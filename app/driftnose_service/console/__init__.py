@@ -1,0 +1,1 @@
+"""The web console. Pages are rendered here; every change that they make is a call of the API."""

@@ -1,0 +1,60 @@
+"""Bounded samples of a device's readings, whose cost does not grow with its history."""
+
+import numpy as np
+from sqlalchemy import Select, func, select
+
+from driftnose.arrays import Floats
+from driftnose_service.classes.names import ClassNames
+from driftnose_service.service import Scope
+from driftnose_service.storage.columns import from_blob
+from driftnose_service.storage.tables import DeviceTable, ReadingTable
+
+WINDOWS, A_WINDOW = 30, 20
+
+
+def of_device(device: DeviceTable) -> Select[ReadingTable]:
+    return select(ReadingTable).where(ReadingTable.device_id == device.id)
+
+
+def latest(scope: Scope, device: DeviceTable, count: int) -> list[ReadingTable]:
+    query = of_device(device).order_by(ReadingTable.measured_at.desc(), ReadingTable.id.desc())
+    return list(scope.session.scalars(query.limit(count)))
+
+
+def latest_labelled(
+    scope: Scope, device: DeviceTable, class_id: int, count: int
+) -> list[ReadingTable]:
+    """The device's own, or failing that the project's."""
+    order = (ReadingTable.measured_at.desc(), ReadingTable.id.desc())
+    own = of_device(device).filter_by(class_id=class_id).order_by(*order)
+    anyones = select(ReadingTable).filter_by(class_id=class_id).order_by(ReadingTable.id.desc())
+    scalars = scope.session.scalars
+    return list(scalars(own.limit(count))) or list(scalars(anyones.limit(count)))
+
+
+def over_time(scope: Scope, device: DeviceTable) -> list[ReadingTable]:
+    """Short runs from all over the history, in the order of measurement."""
+    own, by_id = ReadingTable.device_id == device.id, of_device(device).order_by(ReadingTable.id)
+    found = {r.id: r for r in latest(scope, device, A_WINDOW)}
+    if device.reading_count <= WINDOWS * A_WINDOW:
+        found |= {r.id: r for r in scope.session.scalars(by_id.limit(WINDOWS * A_WINDOW))}
+    elif found:
+        ends = (
+            scope.session.scalar(select(end(ReadingTable.id)).where(own)) or 0
+            for end in (func.min, func.max)
+        )
+        for start in (
+            np.linspace(next(ends), next(ends), WINDOWS, endpoint=False).astype(int).tolist()
+        ):
+            window = by_id.where(ReadingTable.id >= start).limit(A_WINDOW)
+            found |= {r.id: r for r in scope.session.scalars(window)}
+    return sorted(found.values(), key=lambda reading: (reading.measured_at, reading.id))
+
+
+def features_of(scope: Scope, readings: list[ReadingTable]) -> Floats:
+    return from_blob(b"".join(r.features for r in readings), scope.project.dimension or 1)
+
+
+def styles_of(classes: ClassNames) -> dict[str, int]:
+    """A class has one colour and one shape on every page."""
+    return {row.name: number for number, row in enumerate(classes.current())}

@@ -1,0 +1,1 @@
+"""A live demo, on a database of its own."""

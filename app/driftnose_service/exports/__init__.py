@@ -1,0 +1,1 @@
+"""Readings, labels and predictions as files, and the served model as a C header."""

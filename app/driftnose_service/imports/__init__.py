@@ -1,0 +1,1 @@
+"""Files to readings and labels. `driftnose import` and the console both call `run`."""

@@ -1,0 +1,1 @@
+"""Keeping the service running for years: metrics, logs, webhooks, backups and deletion."""

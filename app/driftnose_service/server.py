@@ -1,0 +1,50 @@
+"""Run the application with all that goes on in the background."""
+
+import signal
+import socket
+import sys
+from functools import partial
+
+import uvicorn
+from fastapi import FastAPI
+from threadpoolctl import threadpool_limits
+
+from driftnose_service.application import create_app
+from driftnose_service.operations import deletion, logs, webhook
+from driftnose_service.operations.repeating import Repeating
+from driftnose_service.refresh.worker import Background, LocalWorker
+from driftnose_service.service import Service
+
+SHUTDOWN_SECONDS = 20  # for the requests that are under way
+
+
+def app_for(service: Service, *extra: Background) -> FastAPI:
+    config = service.config
+    refresher: Background
+    if config.broker:
+        from driftnose_service.refresh.cluster import Dispatcher
+
+        refresher = Dispatcher(service, config.broker.get_secret_value())
+    else:
+        refresher = LocalWorker(config)
+    service.wake_worker = refresher.wake
+
+    sweep = partial(deletion.apply_retention, service)
+    background = [refresher, Repeating("retention", sweep, deletion.RETENTION_POLL_SECONDS)]
+    if config.webhook_url and config.webhook_secret:
+        secrets = (config.webhook_url.get_secret_value(), config.webhook_secret.get_secret_value())
+        deliver = partial(webhook.deliver, service, *secrets)
+        background.append(Repeating("the webhook", deliver, webhook.POLL_SECONDS))
+    return create_app(service, [*extra, *background])
+
+
+def run(app: FastAPI, listener: socket.socket) -> None:
+    """Until SIGINT or SIGTERM."""
+    logs.configure()
+    threadpool_limits(1)  # idle BLAS threads spin, and requests are too small to share out
+    options = uvicorn.Config(
+        app, log_config=None, access_log=False, timeout_graceful_shutdown=SHUTDOWN_SECONDS
+    )
+    for stop in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises it again once it has shut down
+        signal.signal(stop, lambda *_: sys.exit(0))
+    uvicorn.Server(options).run([listener])

@@ -1,0 +1,160 @@
+"""A client of a running service."""
+
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from typing import Any, NotRequired, Self, TypedDict
+from urllib.parse import quote
+
+import httpx
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic_core import to_json
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+RETRIED = (429, 502, 503, 504)
+FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 0.25, 8.0
+
+
+class Prediction(TypedDict):
+    label: str
+    confidence: float
+    probabilities: dict[str, float]
+    unfamiliar: bool
+    model_version: int
+
+
+class Stored(TypedDict):
+    id: int
+    prediction: Prediction | None
+    flagged_channels: NotRequired[list[str]]
+
+
+class Request(TypedDict):
+    """A request for a label, or a lease on one."""
+
+    reading_id: int
+    device: str
+    sample: str | None
+    kind: str | None
+    reason: str | None
+
+
+class ServiceError(Exception):
+    """`status` is None if the service did not answer."""
+
+    def __init__(self, detail: str, status: int | None = None) -> None:
+        super().__init__(detail)
+        self.status = status
+
+
+class Client:
+    """One device of one project. Calls that are safe to repeat are tried `attempts` times."""
+
+    def __init__(
+        self,
+        project: str,
+        device: str = "default",
+        *,
+        url: str = DEFAULT_URL,
+        token: str | None = None,
+        attempts: int = 6,
+        timeout: float = 600,
+    ) -> None:
+        self.project, self.device, self.url, self.attempts = project, device, url, attempts
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self.http = httpx.Client(
+            base_url=url, headers=headers, timeout=httpx.Timeout(timeout, connect=10)
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.http.close()
+
+    def configure(self, **settings: Any) -> dict[str, Any]:
+        """Create the project, or change its settings."""
+        return self.call("PUT", "", settings)
+
+    def post(self, features: ArrayLike, **facts: Any) -> Stored:
+        """Store one reading. `facts` are its key, sample, label, measured_at and metadata."""
+        return self.post_many("readings", [{"features": _plain(features), **facts}])[0]
+
+    def post_trace(self, samples: ArrayLike, **facts: Any) -> Stored:
+        """Store one trace (steps, channels). `facts` can also give its rate_hz or times."""
+        return self.post_many("traces", [{"samples": _plain(samples), **facts}])[0]
+
+    def post_many(self, kind: str, items: Sequence[Mapping[str, Any]]) -> list[Stored]:
+        """Store `readings` or `traces`. Those without a key get one, so no retry doubles them."""
+        keyed = [
+            {**item, "key": uuid.uuid4().hex} if item.get("key") is None else item for item in items
+        ]
+        return self.call("POST", f"/{kind}", {"device": self.device, kind: keyed})["readings"]
+
+    def predict(self, features: ArrayLike) -> list[Prediction | None]:
+        """Answer vectors (n, d) without storing them."""
+        body = {"device": self.device, "features": _plain(features)}
+        return self.call("POST", "/predict", body)["predictions"]
+
+    def requests(self, limit: int = 100) -> list[Request]:
+        query = {"device": self.device, "limit": limit}
+        return self.call("GET", "/label-requests", query=query)["requests"]
+
+    def claim(self, count: int = 1, hours: float = 24) -> list[Request]:
+        body = {"device": self.device, "count": count, "hours": hours}
+        return self.call("POST", "/claims", body, repeatable=False)["claims"]
+
+    def label(self, labels: Mapping[int, str]) -> None:
+        """Give {reading id: class}."""
+        rows = [{"reading_id": int(reading), "label": name} for reading, name in labels.items()]
+        self.call("POST", "/labels", {"labels": rows}, repeatable=False)
+
+    def refresh(self) -> int | None:
+        """Wait until all is learned, and return the served version."""
+        return self.call("POST", "/refresh", {"device": self.device})["model_version"]
+
+    def status(self) -> dict[str, Any]:
+        return self.call("GET", f"/devices/{quote(self.device, safe='')}")
+
+    def call(
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        *,
+        query: Mapping[str, Any] | None = None,
+        repeatable: bool = True,
+    ) -> Any:
+        """Any call below the project. One that is not repeatable is retried only if never sent."""
+        content = body if isinstance(body, bytes | None) else to_json(body, fallback=_plain)
+        address = f"/v1/projects/{quote(self.project, safe='')}{path}"
+        headers, attempt = {"Content-Type": "application/json"}, 0
+        while True:
+            try:
+                reply = self.http.request(
+                    method, address, content=content, params=query, headers=headers
+                )
+                if reply.is_success:
+                    return reply.json() if reply.content else None
+                error, again = refusal_of(reply), repeatable and reply.status_code in RETRIED
+            except httpx.TransportError as failure:
+                error = ServiceError(
+                    f"no answer from {self.url} ({failure}); is 'driftnose serve' running?"
+                )
+                again = repeatable or isinstance(failure, httpx.ConnectError)
+            if not again or (attempt := attempt + 1) >= self.attempts:
+                raise error
+            time.sleep(min(FIRST_WAIT_SECONDS * 2 ** (attempt - 1), LONGEST_WAIT_SECONDS))
+
+
+def refusal_of(reply: httpx.Response) -> ServiceError:
+    is_json = reply.headers.get("content-type") == "application/json"
+    detail = reply.json().get("detail") if is_json else None
+    return ServiceError(
+        str(detail or f"{reply.status_code} {reply.reason_phrase}"), reply.status_code
+    )
+
+
+def _plain(values: ArrayLike) -> Any:
+    return np.asarray(values).tolist()

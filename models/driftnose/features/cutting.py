@@ -1,0 +1,51 @@
+"""Find the exposures in a long recording, which is taken to start in clean air."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import median_filter
+from scipy.signal import find_peaks
+
+from driftnose.arrays import Floats, standardise
+
+SMOOTHED = 5  # steps
+WEAKEST = 0.12  # of the strongest response
+ABOVE_NOISE = 10  # times the usual step-to-step change
+ONSET = 0.04  # of a response's height
+LEAD_STEPS = 3  # of baseline that are kept before an onset
+SHARED = 0.7  # of the sensors' variance; a gas moves them together
+PLAIN = 0.4  # of the whole range; a response this high is no wobble
+
+
+@dataclass(frozen=True)
+class Piece:
+    rows: slice  # from just before the rise to just before the next one
+    peak: int
+    plain: bool  # beyond doubt
+
+
+def find_exposures(samples: Floats) -> list[Piece]:
+    """The peaks of what samples (steps, sensors) share, whether a gas lifts or lowers it."""
+    z = standardise(samples.clip(-1e100, 1e100))
+    variances, axes = np.linalg.eigh(z.T @ z)
+    common = z @ axes[:, -1]
+    signal = median_filter(common, SMOOTHED, mode="nearest")
+    low, high = signal.min(), signal.max()
+    if high <= low:
+        return []
+    start = np.median(signal[:SMOOTHED])
+    signal = signal - low if start - low < high - start else high - signal
+    least = max(WEAKEST * (high - low), ABOVE_NOISE * np.median(np.abs(np.diff(common, 2))) / 2)
+    # The tilt breaks ties between the equal tops of a plateau.
+    peaks, found = find_peaks(signal + np.linspace(0, 1e-9, len(signal)), prominence=least)
+    starts = []
+    for before, peak in zip([0, *peaks], peaks, strict=False):
+        rise = signal[before:peak]
+        quiet = np.flatnonzero(rise <= rise.min() + ONSET * (signal[peak] - rise.min()))
+        starts.append(int(before + max(0, quiet[-1] - LEAD_STEPS)))
+    together = variances[-1] >= SHARED * variances.sum()
+    rows = zip(starts, [*starts[1:], len(signal)], peaks, found["prominences"], strict=False)
+    return [
+        Piece(slice(first, end), int(peak), bool(together and height >= PLAIN * (high - low)))
+        for first, end, peak, height in rows
+    ]
