@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: install run demo lint test test-all
+.PHONY: install programs run demo lint test test-all
 
 install: .venv/installed
 
@@ -11,6 +11,9 @@ install: .venv/installed
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[wdlfr,cluster,dev]'
 	touch $@
+
+programs:
+	bash tests/install-programs.sh
 
 run: install
 	$(BIN)/driftnose serve

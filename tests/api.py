@@ -1,5 +1,7 @@
 """A project's HTTP calls, as the tests use them."""
 
+import json
+
 import numpy as np
 
 PAPER = {"strategy": "al-dc-er", "classifier": "elm", "adaptation": "none"}
@@ -67,3 +69,15 @@ class Project:
 
     def device(self, name="default"):
         return self.get(f"/devices/{name}")
+
+    def upload(self, files, status=200, **options):
+        """Takes {name: text or bytes}, and returns the reports."""
+        parts = [("files", (name, content)) for name, content in files.items()]
+        reply = self.call(
+            "POST", "/imports", status, files=parts, data={"options": json.dumps(options)}
+        )
+        return reply.get("files", reply)
+
+    def readings(self):
+        rows = self.get("/predictions", limit=1000)["predictions"]
+        return [self.get(f"/readings/{row['reading_id']}") for row in rows]

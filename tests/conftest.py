@@ -6,6 +6,7 @@ from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
 from driftnose.datasets.uci import read_dat
+from tests.programs import Postgres
 
 ROOT = Path(__file__).parents[1]
 
@@ -42,3 +43,16 @@ def uci(uci_files):
     """{batch number: (features, labels)}, in file order."""
     files = {number: read_dat(path) for number, path in uci_files.items()}
     return {number: (file.features, file.labels) for number, file in files.items()}
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.system)])
+def database_url(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/test.db"
+    return request.getfixturevalue("postgres").new_database()

@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import httpx
 import psutil
@@ -33,13 +33,23 @@ def eventually(check, seconds=60):
     return result
 
 
+@contextmanager
+def running(*arguments, log=None, **settings):
+    """A driftnose command in the background."""
+    process = subprocess.Popen([*COMMAND, *arguments], env=environment(**settings), stderr=log)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        process.wait(30)
+
+
 class Server:
-    def __init__(self, folder, command=(*COMMAND, "serve"), **settings):
+    def __init__(self, folder, command=(*COMMAND, "serve"), log=None, **settings):
         self.port = settings.pop("port", None) or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.process = subprocess.Popen(
-            command, cwd=folder, env=environment(port=self.port, **settings)
-        )
+        env = environment(port=self.port, **settings)
+        self.process = subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log)
         headers = {"Authorization": f"Bearer {settings['token']}"} if "token" in settings else {}
         self.http = httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
 

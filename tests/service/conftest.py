@@ -33,17 +33,12 @@ def clock():
 
 
 @pytest.fixture
-def database_url(tmp_path):
-    return f"sqlite:///{tmp_path}/test.db"
-
-
-@pytest.fixture
 def start(database_url, clock):
     """Starts the service on the test's database. Its refreshes run in this process."""
     clients = []
 
-    def start(**config):
-        service = Service(Config(database=database_url, **config), clock)
+    def start(database=database_url, **config):
+        service = Service(Config(database=database, **config), clock)
         service.database.migrate()
 
         def work():

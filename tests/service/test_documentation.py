@@ -26,7 +26,12 @@ def test_every_call_is_documented_and_described(http):
 
 def test_every_body_has_an_example_that_the_service_accepts(lab):
     schemas = lab.http.get("/openapi.json").json()["components"]["schemas"]
-    bodies = [(m, p, s["requestBody"]) for m, p, s in operations(lab.http) if "requestBody" in s]
+    bodies = [
+        (m, p, s["requestBody"])
+        for m, p, s in operations(lab.http)
+        if "application/json" in s.get("requestBody", {}).get("content", ())
+    ]
+    bodies.sort(key=lambda body: body[1] == "/v1/tokens")  # the first token locks the rest out
     assert len(bodies) > 10
     for number, (method, path, body) in enumerate(bodies):
         schema = body["content"]["application/json"]["schema"]
@@ -34,4 +39,4 @@ def test_every_body_has_an_example_that_the_service_accepts(lab):
         lab.http.put(f"/v1/projects/p{number}")
         for example in schemas[name]["examples"]:
             url = path.format(project=f"p{number}", device="default")
-            assert lab.http.request(method, url, json=example).status_code in (200, 404), path
+            assert lab.http.request(method, url, json=example).status_code in (200, 204, 404), path

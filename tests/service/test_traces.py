@@ -13,7 +13,11 @@ def test_a_trace_is_kept_and_its_features_become_a_reading(lab):
     assert reading["features"] == extract(SAMPLES, 2, (0, 1)).values.tolist()
     assert (reading["label"], reading["has_trace"]) == ("smoke", True)
     assert stored["flagged_channels"] == ["MQ-7"]
-    assert lab.get(f"/readings/{stored['id']}/trace") == trace | {"flagged_channels": ["MQ-7"]}
+    assert lab.get(f"/readings/{stored['id']}/trace") == trace | {
+        "flagged_channels": ["MQ-7"],
+        "times": None,
+        "context": {},
+    }
 
 
 def test_features_alone(http):

@@ -24,7 +24,7 @@ def demo(
     from driftnose_service.operations.repeating import Repeating
     from driftnose_service.server import app_for, run
 
-    script = (sources.simulated(), "Three simulated noses, ageing fast", "simulated data")
+    script = (sources.simulated(), "Three simulated noses", "simulated data")
     if data:
         try:
             script = (sources.replayed(read_folder(data)), "Real drift, replayed", "replayed data")

@@ -32,17 +32,25 @@ def serve(
     run(app_for(service), listener)
 
 
-def worker(database: DatabaseUrl = None, broker: Broker = None) -> None:
+def worker(
+    database: DatabaseUrl = None,
+    broker: Broker = None,
+    check: Annotated[bool, Option("--check", help="Only see whether both answer.")] = False,
+) -> None:
     """Run refreshes for the API replicas that share this database and broker."""
     config = load_config(database=database, broker=broker)
     if not config.broker:
         fail("a worker needs --broker or DRIFTNOSE_BROKER; without one, 'serve' starts its own")
     _need_celery(config)
     from driftnose_service.operations import logs
-    from driftnose_service.refresh.cluster import work
+    from driftnose_service.refresh.cluster import broker_answers, work
 
     logs.configure()
-    work(open_service(config), config.broker.get_secret_value())
+    service, address = open_service(config), config.broker.get_secret_value()
+    if not check:
+        work(service, address)
+    elif not broker_answers(address):
+        fail("the broker does not answer")
 
 
 def listen(config: Config) -> socket.socket:

@@ -14,10 +14,14 @@ from driftnose.features.recipe import Recipe
 from driftnose.simulation import GASES, SimulatedNose
 from driftnose.simulation.nose import RATE_HZ
 
-NOSES, SENSORS = 3, 8
-CALIBRATION, A_SECOND = 60, 8  # readings of each nose
-DAYS_A_SECOND, AGEING_SECONDS = 12, 75  # after which the sensors have settled
-NEW_GAS_AT, DEATH_AT = 35, 100  # seconds
+SENSORS, CALIBRATION = 8, 90
+NOSES = {
+    "simulated-1": (16, 1.0),
+    "simulated-2": (3, 0.1),
+    "simulated-3": (3, 0.2),
+}  # (rate, ageing)
+DAYS_A_SECOND, AGEING_SECONDS = 10, 40  # after which the sensors have settled
+NEW_GAS_AT, DEATH_AT = 30, 75  # seconds
 REPLAYED_A_SECOND = 100
 
 
@@ -32,22 +36,27 @@ class Post:
 
 @dataclass(frozen=True)
 class Second:
-    """The first one is the calibration."""
+    """The first one is the calibration. Each one's first post is scored."""
 
     posts: list[Post]
     story: str
 
 
 def simulated() -> Iterator[Second]:
-    noses = {f"simulated-{n}": SimulatedNose(SENSORS, seed=n) for n in range(1, NOSES + 1)}
+    noses = {
+        name: SimulatedNose(SENSORS, seed=seed, ageing=NOSES[name][1])
+        for seed, name in enumerate(NOSES, start=2)
+    }
+    first, *_, last = noses
     rng, vials = np.random.default_rng(0), count(1)
     for second in count():
-        gases, posts = GASES if second >= NEW_GAS_AT else GASES[:-1], []
+        posts = []
         for name, nose in noses.items():
+            gases = GASES if name == first and second >= NEW_GAS_AT else GASES[:-1]
             nose.age(DAYS_A_SECOND * (0 < second <= AGEING_SECONDS))
             exposures = [
                 nose.sniff(str(gas))
-                for gas in rng.choice(gases, A_SECOND if second else CALIBRATION)
+                for gas in rng.choice(gases, NOSES[name][0] if second else CALIBRATION)
             ]
             items = [
                 {
@@ -61,7 +70,7 @@ def simulated() -> Iterator[Second]:
             features = np.array([Recipe()(one.samples, RATE_HZ).values for one in exposures])
             posts.append(Post(name, "traces", items, features, [one.gas for one in exposures]))
         if second == DEATH_AT:
-            noses[f"simulated-{NOSES}"].poison(sensor=2, severity=1)
+            noses[last].poison(sensor=2, severity=1)
         yield Second(posts, _story(second))
 
 
@@ -69,14 +78,14 @@ def _story(second: int) -> str:
     months = min(second, AGEING_SECONDS) * DAYS_A_SECOND // 30
     if second < NEW_GAS_AT:
         return (
-            f"Simulated month {months}. The sensors are ageing, and a model that was frozen at "
-            "calibration starts to guess. driftnose follows the drift by itself."
+            f"Simulated month {months}. The first nose ages fast, and a model that was frozen "
+            "at calibration starts to guess. driftnose follows the drift by itself."
         )
     story = (
-        f"Simulated month {months}. The noses now also meet {GASES[-1]}, which nobody has named. "
-        "driftnose asks about it: answer a few requests, and watch it recover."
+        f"Simulated month {months}. The first nose now also meets {GASES[-1]}, a gas that was not "
+        "in its calibration. Answer a few of its requests, and watch it recover."
     )
-    return story + (f" A sensor of simulated-{NOSES} has died, too." if second > DEATH_AT else "")
+    return story + (" A sensor of the last nose has died, too." if second > DEATH_AT else "")
 
 
 def replayed(data: Dataset) -> Iterator[Second]:

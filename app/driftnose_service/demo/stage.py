@@ -33,7 +33,7 @@ class Stage:
     def __init__(self, url: str, seconds: Iterator[Second], title: str, badge: str) -> None:
         self.title, self.badge, self._seconds = title, badge, seconds
         self._client = Client(self.project, url=url, attempts=1, timeout=30)
-        self._frozen: dict[str, Loop] = {}
+        self._frozen, self._calibrated = Loop(), False
         self._scores: deque[tuple[float, ...]] = deque(maxlen=SHOWN)
         self._story = "Calibrating…"
 
@@ -41,7 +41,7 @@ class Stage:
         """One second of the demo."""
         if (second := next(self._seconds, None)) is None:
             self._story = "The replay has ended."
-        elif self._frozen:
+        elif self._calibrated:
             self._score(second)
             self._story = second.story
         else:
@@ -74,20 +74,19 @@ class Stage:
                 [{**i, "label": t} for i, t in zip(post.items, post.truth, strict=True)],
             )
             self._client.refresh()
-            self._frozen[post.device] = frozen = Loop()
-            frozen.add(post.features, post.truth)
+        self._frozen.add(second.posts[0].features, second.posts[0].truth)
+        self._calibrated = True
 
     def _score(self, second: Second) -> None:
-        hits = []
-        for post in second.posts:
-            ours, frozen = (
-                self._post(post.device, post.kind, post.items),
-                self._frozen[post.device].predict(post.features),
-            )
-            hits += [
-                (a == true, b == true) for a, b, true in zip(ours, frozen, post.truth, strict=True)
-            ]
-        self._scores.append((self._scores[-1][0] + 1 if self._scores else 1, *np.mean(hits, 0)))
+        scored, *others = second.posts
+        answers = (
+            self._post(scored.device, scored.kind, scored.items),
+            self._frozen.predict(scored.features),
+        )
+        shares = (np.mean(np.array(said) == scored.truth) for said in answers)
+        self._scores.append((self._scores[-1][0] + 1 if self._scores else 1, *shares))
+        for post in others:
+            self._post(post.device, post.kind, post.items)
 
     def _post(self, device: str, kind: str, items: list[dict[str, Any]]) -> list[str | None]:
         self._client.device = device

@@ -5,8 +5,10 @@ doubled finds nothing to do.
 """
 
 import time
+from contextlib import suppress
 
 from celery import Celery
+from celery.exceptions import OperationalError
 
 from driftnose_service.operations.repeating import Repeating
 from driftnose_service.refresh.schedule import Due, due_devices
@@ -49,6 +51,12 @@ class Dispatcher(Repeating):
             if due not in self._offered:
                 self._app.send_task(TASK, (due.project, due.device), expires=OFFER_SECONDS)
                 self._offered[due] = now
+
+
+def broker_answers(broker: str) -> bool:
+    with suppress(OperationalError), celery_app(broker).connection() as connection:
+        return bool(connection.ensure_connection(max_retries=0))
+    return False
 
 
 def work(service: Service, broker: str) -> None:

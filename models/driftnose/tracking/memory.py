@@ -28,6 +28,7 @@ class Memory:
     doubt: Floats  # how near a boundary, or how far from every class, a reading was on arrival
     new: Bools
     starts: list[Place] = field(default_factory=list)  # of the eras, oldest first
+    answers: int = 0  # labels that came after their readings, since the last new class
 
     @property
     def eras(self) -> Ints:
@@ -83,6 +84,7 @@ class Memory:
         used = set(self.eras[kept].tolist()) | {1, len(self.starts)}
         return {
             "seen": seen,
+            "answers": self.answers,
             "classes": self.classes,
             "starts": [start for era, start in enumerate(self.starts, start=1) if era in used],
             "ids": self.readings.ids[kept],
@@ -135,6 +137,9 @@ def _restore(memory: Memory, state: Bundle) -> None:
 
     # What was guessed with the help of a label that has been taken back must be guessed again.
     was = state["labels"][saved]
+    if len(memory.classes) <= len(state["classes"]):
+        given = (was == UNKNOWN) & (memory.labels[rows] != UNKNOWN)
+        memory.answers = state["answers"] + int(given.sum())
     changed = rows[(was != UNKNOWN) & (today[was] != memory.labels[rows])]
     vanished = (np.delete(state["labels"], saved) != UNKNOWN).any()
     memory.guesses[changed] = memory.labels[changed]

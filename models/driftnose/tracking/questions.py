@@ -14,19 +14,25 @@ LISTED = 100
 DOUBT_WEIGHT = 0.4  # the chance of an error, for a reading that arrived on a boundary
 DISPUTED = 0.5  # the same where the spread labels and the refitted model disagree
 UNCHECKED = 0.02  # the same for a reading that seems sure, but has no label near it
-APART = 3.5  # times the era's usual distance from the labels, at which an error is taken as sure
-STEEP = 4
-DENSE = 0.03
+CURIOSITY = 6.0  # what that chance starts from, while a gas without a name may be anywhere
+HALVING_ANSWERS = 4  # it halves with each so many answers that bring no new gas
+APART = 8.0  # times the era's usual distance from the labels: such a group may be a new gas
 PAST_WEIGHT = 0.03  # of a reading from an earlier era
 YOUNG_ERA = 150  # readings; a shorter era's readings stand for less traffic each
+SHRINK = 0
+OLD = 1
 MANY_MOVED = 0.3  # the power by which urgency grows with the gases in an era
 MOST_URGENCY = 4.0
 
 
-def plan(memory: Memory, active: Bools, spread: Spread, era_length: int) -> list[Request]:
+def plan(
+    memory: Memory, active: Bools, spread: Spread, era_length: int, answers: int
+) -> list[Request]:
     """Greedily, the label that removes most variance from the readings that may be wrong."""
     readings, covariance = memory.readings[active], spread.covariance.copy()
-    stakes = _chance_of_error(memory, active, spread) * _traffic(memory, active, era_length)
+    stakes = _chance_of_error(memory, active, spread, answers) * _traffic(
+        memory, active, era_length
+    )
     stakes = stakes.astype(np.float32)
     free = (memory.labels[active] == UNKNOWN) & readings.askable & ~readings.claimed
 
@@ -36,9 +42,15 @@ def plan(memory: Memory, active: Bools, spread: Spread, era_length: int) -> list
 
     for row in np.flatnonzero(readings.claimed & ~readings.labelled).tolist():
         suppose_answered(row)
+    current = memory.current[active]
+    usual = np.median(spread.isolation[current]) + NOISE if current.any() else np.inf
+
     picks: list[tuple[int, bool]] = []
     while free.any():
         worth = stakes @ np.square(covariance) / (covariance.diagonal() + NOISE)
+        # All but one of its neighbours must be far from the labels too, so a glitch is no group.
+        apart = np.sort(covariance.diagonal()[spread.neighbours])[:, 1] / (APART * usual)
+        worth = np.maximum(worth, WORTH_ASKING * apart * (current & (apart > 1)))
         ranked = np.flatnonzero(free)[np.argsort(-worth[free], kind="stable")].tolist()
         if len(picks) >= PLANNED and (worth[ranked[0]] <= WORTH_ASKING or len(picks) >= LISTED):
             picks += [(row, False) for row in ranked[: LISTED - len(picks)]]
@@ -58,15 +70,10 @@ def plan(memory: Memory, active: Bools, spread: Spread, era_length: int) -> list
     ]
 
 
-def _chance_of_error(memory: Memory, active: Bools, spread: Spread) -> Floats:
+def _chance_of_error(memory: Memory, active: Bools, spread: Spread, answers: int) -> Floats:
     torn = 1 - lead(spread.belief) / (np.abs(spread.belief).sum(1) + 0.002)
     torn += DISPUTED * (spread.belief.argmax(1) != memory.guesses[active])
-    if (current := memory.current[active]).any():  # a group that stands apart may be a new gas
-        usual = np.median(spread.isolation[current]) + NOISE
-        covered = min(1, DENSE / usual) ** 2
-        torn += covered * np.minimum(spread.covariance.diagonal() / (APART * usual), 1) ** STEEP
-    # With few labels, a gas that nobody has named yet may be anywhere.
-    unchecked = max(UNCHECKED, len(memory.classes) / (memory.labels != UNKNOWN).sum())
+    unchecked = max(UNCHECKED, CURIOSITY * 0.5 ** (answers / HALVING_ANSWERS))
     return (
         torn + DOUBT_WEIGHT * memory.doubt[active] ** 3 + unchecked * spread.covariance.diagonal()
     )
@@ -79,7 +86,10 @@ def _traffic(memory: Memory, active: Bools, era_length: int) -> Floats:
     """
     guesses, current, classes = memory.guesses[active], memory.current[active], len(memory.classes)
     weights = recency(memory.guesses, memory.eras)[active]
-    totals = np.maximum(np.bincount(guesses, weights, classes) * classes, YOUNG_ERA)
+    totals = np.maximum(
+        np.bincount(guesses, weights * np.where(current, 1, OLD), classes) * classes,
+        YOUNG_ERA * min(1, YOUNG_ERA / max(1, era_length)) ** SHRINK,
+    )
     urgency = (
         np.clip(era_length / 100, 1, MOST_URGENCY**2) ** 0.5
         * max(1, memory.gases_in_era() / 2) ** MANY_MOVED

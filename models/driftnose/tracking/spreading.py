@@ -9,6 +9,7 @@ from driftnose.tracking.gaussians import class_means, scatter
 from driftnose.tracking.memory import UNKNOWN, Memory
 
 NEIGHBOURS = 30
+GROUP = 5  # the fewest readings that can show a new gas
 SAMPLED = 300  # readings whose neighbours are looked at
 METRIC_RIDGE = 0.1
 PAST_WEIGHT = 0.2  # of the variation within classes in earlier eras, beside that among neighbours
@@ -31,6 +32,7 @@ class Spread:
     covariance: Floats  # (n, n): what remains unknown
     suspicion: Floats  # (n,): the probability that a reading's label is wrong
     isolation: Floats  # (n,): the variance that the labels of other readings leave
+    neighbours: Ints  # (n, GROUP): the nearest readings, itself among them
 
 
 def spread_labels(memory: Memory, z: Floats, active: Bools) -> Spread:
@@ -62,7 +64,9 @@ def spread_labels(memory: Memory, z: Floats, active: Bools) -> Spread:
     covariance = kernel - gain @ kernel[given]
     isolation = covariance.diagonal().clip(0)
     isolation[given] = unexplained
-    return Spread(mean + gain @ errors, covariance, suspicion, isolation)
+    count = min(GROUP, len(kernel))
+    neighbours = np.argpartition(-kernel, count - 1)[:, :count]
+    return Spread(mean + gain @ errors, covariance, suspicion, isolation, neighbours)
 
 
 def _kernel(memory: Memory, z: Floats, active: Bools, across: float) -> Floats:

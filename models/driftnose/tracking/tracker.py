@@ -56,7 +56,9 @@ def track(task: Task) -> Fit:
     head = space.head(model, _familiar_within(model, z[active]))
     trials = _trials(memory, z, noise, trust)
 
-    requests = questions.plan(memory, active, spread, era["length"]) or _leftovers(task)
+    requests = questions.plan(memory, active, spread, era["length"], memory.answers) or _leftovers(
+        task
+    )
     kept = active | memory.archive(active) if memory.new.any() else np.ones_like(active)
     seen = max(task.state.get("seen", -1), int(shown.ids[~shown.borrowed].max(initial=-1)))
     logits = model.logits(space(shown.features))
