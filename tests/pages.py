@@ -23,3 +23,13 @@ def run_shell(script, folder, url):
     env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
     command = ["bash", "-euo", "pipefail", "-c", script.replace("http://127.0.0.1:8000", url)]
     return subprocess.check_output(command, cwd=folder, env=env, text=True, timeout=120)
+
+
+def assert_shows(script, output):
+    """Each `# => ` line of the script is in the output, in order. `…` stands for anything."""
+    shown = [line[5:] for line in script.splitlines() if line.startswith("# => ")]
+    assert len(shown) >= 3
+    assert '"detail"' not in output, output
+    for part in (part for line in shown for part in line.split("…")):
+        assert part in output
+        output = output[output.index(part) :]

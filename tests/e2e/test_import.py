@@ -41,7 +41,7 @@ def test_a_bad_file_stores_nothing(run, server, tmp_path):
     result = run(tmp_path / "a.dat", "--project", "bad")
     assert result.exit_code == 1
     assert "a.dat, line 2001: 'x' is not a number" in result.stderr
-    assert Project(server.http, "bad").get("/devices")["devices"] == []
+    assert server.http.get("/v1/projects/bad").status_code == 404
 
 
 def test_a_missing_server_is_explained(run, tmp_path):

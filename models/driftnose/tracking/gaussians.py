@@ -13,7 +13,7 @@ RIDGE = 0.0003  # of the mean variance; small, because gases differ in the quiet
 ERA_DECAY = 0.2  # a class's readings count this much less for each later era in which it was seen
 FEW = 5  # readings of a class in an era, which push its past back by half a step
 DRIFT_WEIGHT = 0.6  # of the scatter over all eras, whose directions the model learns to ignore
-LONG_RUN = 0.75
+LONG_RUN = 0.75  # of a class's mean comes from all its eras: the latest may hold one concentration
 TAIL = 1.0  # in median squared distances: how far out a reading's weight starts to fall
 ABSENT = -1e9  # the logit of a class that has no reading
 
@@ -58,7 +58,7 @@ class Gaussians:
 def fit(
     z: Floats, guesses: Ints, eras: Ints, classes: int, noise: float, trust: Floats | None = None
 ) -> Gaussians:
-    """Each class stands where it was last seen, however long ago that was."""
+    """A class that is no longer seen stays where it was, however long ago that was."""
     weights = recency(guesses, eras) * (1 if trust is None else trust)
     means = class_means(z, guesses, classes, weights)
     covariance = scatter(z - means[guesses], weights)

@@ -8,7 +8,7 @@ from driftnose.tracking.gaussians import recency
 from driftnose.tracking.memory import UNKNOWN, Memory
 from driftnose.tracking.spreading import NOISE, Spread
 
-WORTH_ASKING = 0.012  # roughly, the share of the traffic that a label is expected to put right
+WORTH_ASKING = 0.016  # roughly, the share of the traffic that a label is expected to put right
 PLANNED = 12  # requests that allow for one another; further candidates are merely ranked
 LISTED = 100
 DOUBT_WEIGHT = 0.4  # the chance of an error, for a reading that arrived on a boundary
@@ -17,10 +17,10 @@ UNCHECKED = 0.02  # the same for a reading that seems sure, but has no label nea
 CURIOSITY = 6.0  # what that chance starts from, while a gas without a name may be anywhere
 HALVING_ANSWERS = 4  # it halves with each so many answers that bring no new gas
 APART = 8.0  # times the era's usual distance from the labels: such a group may be a new gas
+FIRST_APART, APART_AN_ANSWER = 1.3, 0.25  # what that bar starts from, and how it rises
 PAST_WEIGHT = 0.03  # of a reading from an earlier era
-YOUNG_ERA = 150  # readings; a shorter era's readings stand for less traffic each
-SHRINK = 0
-OLD = 1
+PAST_SHARE = 0.1  # of such a reading counts towards its class, which it would otherwise dilute
+YOUNG_ERA = 150  # readings; in a longer era, a class with few is rare rather than unseen
 MANY_MOVED = 0.3  # the power by which urgency grows with the gases in an era
 MOST_URGENCY = 4.0
 
@@ -45,11 +45,13 @@ def plan(
     current = memory.current[active]
     usual = np.median(spread.isolation[current]) + NOISE if current.any() else np.inf
 
+    far = usual * min(APART, FIRST_APART + answers * APART_AN_ANSWER)
+
     picks: list[tuple[int, bool]] = []
     while free.any():
         worth = stakes @ np.square(covariance) / (covariance.diagonal() + NOISE)
         # All but one of its neighbours must be far from the labels too, so a glitch is no group.
-        apart = np.sort(covariance.diagonal()[spread.neighbours])[:, 1] / (APART * usual)
+        apart = np.sort(covariance.diagonal()[spread.neighbours])[:, 1] / far
         worth = np.maximum(worth, WORTH_ASKING * apart * (current & (apart > 1)))
         ranked = np.flatnonzero(free)[np.argsort(-worth[free], kind="stable")].tolist()
         if len(picks) >= PLANNED and (worth[ranked[0]] <= WORTH_ASKING or len(picks) >= LISTED):
@@ -86,10 +88,8 @@ def _traffic(memory: Memory, active: Bools, era_length: int) -> Floats:
     """
     guesses, current, classes = memory.guesses[active], memory.current[active], len(memory.classes)
     weights = recency(memory.guesses, memory.eras)[active]
-    totals = np.maximum(
-        np.bincount(guesses, weights * np.where(current, 1, OLD), classes) * classes,
-        YOUNG_ERA * min(1, YOUNG_ERA / max(1, era_length)) ** SHRINK,
-    )
+    counts = np.bincount(guesses, weights * np.where(current, 1, PAST_SHARE), classes)
+    totals = np.maximum(counts * classes, YOUNG_ERA**2 / max(YOUNG_ERA, era_length))
     urgency = (
         np.clip(era_length / 100, 1, MOST_URGENCY**2) ** 0.5
         * max(1, memory.gases_in_era() / 2) ** MANY_MOVED

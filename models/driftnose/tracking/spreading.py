@@ -20,7 +20,7 @@ PRIOR_WEIGHT = 0.3  # the prior's lead, where a label has 1: one label can overr
 MIXED = 0.5  # of the classes
 ACROSS_MIXED = 0.95
 NOISE = 0.01  # the variance of a trusted label
-WRONG_LABELS = 0.05  # the share of answers that is expected to be wrong
+WRONG_LABELS = 0.09  # the share of answers that is expected to be wrong
 VOTE_WIDTH = 0.3  # turns a lead in belief, over its deviation, into odds
 
 

@@ -1,0 +1,97 @@
+"""The commands of docker-compose.yml as plain processes: two API replicas and two workers."""
+
+import os
+import subprocess
+import time
+from contextlib import ExitStack
+
+import psutil
+import pytest
+import redis
+import yaml
+
+from tests.api import PAPER, Project
+from tests.conftest import ROOT
+from tests.programs import Redis, program
+from tests.server import COMMAND, Server, environment, eventually, running
+from tests.simulated import gases
+
+pytestmark = pytest.mark.system
+SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+
+
+def test_the_compose_file_is_valid_and_has_no_default_password(tmp_path):
+    (tmp_path / "empty").touch()
+
+    def validate(**variables):
+        env = {"PATH": os.environ["PATH"], **variables}
+        command = [program("docker-compose"), "--env-file", tmp_path / "empty", "config"]
+        return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
+
+    assert validate(POSTGRES_PASSWORD="x").returncode == 0
+    assert "set POSTGRES_PASSWORD" in validate().stderr
+    assert all("healthcheck" in service for service in SERVICES.values())
+
+
+@pytest.fixture
+def cluster(postgres, tmp_path):
+    with Redis() as broker, ExitStack() as stack:
+        addresses = {
+            "DRIFTNOSE_DATABASE": postgres.new_database(),
+            "DRIFTNOSE_BROKER": broker.url(),
+        }
+        assert (
+            addresses.keys()
+            <= SERVICES["api"]["environment"].keys() & SERVICES["worker"]["environment"].keys()
+        )
+        settings = {name.removeprefix("DRIFTNOSE_"): value for name, value in addresses.items()}
+        settings |= {"token": "secret", "refresh_interval_seconds": 3, "label_delay_seconds": 0}
+        command = [*COMMAND, *SERVICES["api"]["command"][1:]]
+        replicas = [
+            Server(tmp_path, command, **settings) for _ in range(2)
+        ]  # they migrate together
+
+        def start_worker():
+            return stack.enter_context(running(*SERVICES["worker"]["command"][1:], **settings))
+
+        yield [stack.enter_context(replica) for replica in replicas], start_worker, broker, settings
+
+
+def test_replicas_and_workers_share_the_work_and_outlive_losses(cluster):
+    replicas, start_worker, broker, settings = cluster
+    one, other = (Project(replica.http, **PAPER) for replica in replicas)
+    assert not any(psutil.Process(replica.process.pid).children() for replica in replicas)
+
+    # The broker loses the first task, and then goes down altogether.
+    one.add(*gases(12), labelled=True)
+    eventually(lambda: redis.Redis(port=broker.port).llen("driftnose"))
+    broker.stop()
+    check = [*COMMAND, *SERVICES["worker"]["healthcheck"]["test"][2:]]
+    assert subprocess.run(check, env=environment(**settings)).returncode == 1
+    broker.start()
+    assert subprocess.run(check, env=environment(**settings)).returncode == 0
+    workers = [start_worker(), start_worker()]
+    eventually(lambda: other.predict(gases(1)[0])[0])
+
+    # Every replica serves a version as soon as one has reported it, and each change makes one.
+    for seed in range(1, 6):
+        other.add(*gases(1, seed=seed), labelled=True)
+        assert one.refresh()["model_version"] == seed + 1
+        assert [lab.predict(gases(1)[0])[0]["model_version"] for lab in (one, other)] == [
+            seed + 1
+        ] * 2
+
+    # Both workers die while one of them is in the middle of a long refresh.
+    idle = [psutil.Process(worker.pid).cpu_times().user for worker in workers]
+    one.add(*gases(900, seed=9), labelled=True)
+    while all(
+        psutil.Process(w.pid).cpu_times().user < t + 0.2 for w, t in zip(workers, idle, strict=True)
+    ):
+        assert one.device()["behind"]
+        time.sleep(0.02)
+    for worker in workers:
+        worker.kill()
+    assert one.device()["behind"]
+    start_worker()
+    eventually(lambda: not other.device()["behind"])
+    assert len(one.get("/versions")["versions"]) == 7

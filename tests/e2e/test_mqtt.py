@@ -1,0 +1,99 @@
+import json
+import queue
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+from tests.api import Project
+from tests.programs import Mosquitto
+from tests.server import Server, eventually, free_port, running
+from tests.simulated import gases
+
+pytestmark = pytest.mark.system
+
+
+@contextmanager
+def bridge(broker, url, log):
+    with (
+        log.open("w") as file,
+        running(
+            "mqtt", log=file, url=url, mqtt_broker=f"mqtt://127.0.0.1:{broker.port}"
+        ) as process,
+    ):
+        eventually(lambda: "subscribed" in log.read_text())
+        yield process
+
+
+class Nose:
+    def __init__(self, broker):
+        self.replies, self.mqtt = (
+            queue.Queue(),
+            Client(CallbackAPIVersion.VERSION2, "nose", clean_session=False),
+        )
+        self.mqtt.on_message = lambda _, __, m: self.replies.put(
+            (m.topic.split("/")[-1], json.loads(m.payload))
+        )
+        self.mqtt.connect("127.0.0.1", broker.port)
+        self.mqtt.subscribe(
+            [(f"driftnose/+/nose/{topic}", 1) for topic in ("predictions", "errors")]
+        )
+        self.mqtt.loop_start()
+
+    def send(self, payload, kind="readings", project="lab"):
+        eventually(self.mqtt.is_connected)
+        text = payload if isinstance(payload, bytes) else json.dumps(payload)
+        self.mqtt.publish(f"driftnose/{project}/nose/{kind}", text, qos=1).wait_for_publish(30)
+
+    def ask(self, *message, **options):
+        self.send(*message, **options)
+        return self.replies.get(timeout=60)
+
+
+@pytest.fixture
+def broker():
+    with Mosquitto() as server:
+        yield server
+
+
+@pytest.fixture
+def nose(broker):
+    yield (device := Nose(broker))
+    device.mqtt.loop_stop()
+
+
+def test_it_answers_reports_bad_messages_and_outlives_the_broker(broker, nose, server, tmp_path):
+    lab, vector = Project(server.http), gases(1)[0][0].tolist()
+    lab.calibrate(*gases(12), device="nose")
+    with bridge(broker, server.url, tmp_path / "log"):
+        for bad, cause in ((b"\xff{", "not valid JSON"), ([1], "has 1 values"), (7, "one object")):
+            topic, reply = nose.ask(bad)
+            assert (topic, cause in reply["detail"]) == ("errors", True)
+        assert "none named" in nose.ask(vector, project="other")[1]["detail"]
+        [stored] = nose.ask({"features": vector, "key": "a"})[1]["readings"]
+        assert (stored["key"], stored["prediction"]["label"]) == ("a", "acetone")
+
+        broker.stop()
+        eventually(lambda: not nose.mqtt.is_connected())
+        broker.start()
+        nose.send({"samples": [[1], [2]], "key": "b"}, "traces")
+        eventually(
+            lambda: nose.replies.get(timeout=60)[1].get("readings", [{}])[0].get("key") == "b"
+        )
+    assert lab.device("nose")["readings"] == 38
+
+
+def test_only_what_is_stored_is_acknowledged(broker, nose, tmp_path):
+    port, log = free_port(), tmp_path / "log"
+    with Server(tmp_path, port=port, log=subprocess.DEVNULL) as server:
+        Project(server.http)
+    with bridge(broker, server.url, log) as process:
+        nose.send([1, 2])
+        nose.send([1, 2])
+        eventually(lambda: "waiting for the service" in log.read_text())
+        process.kill()
+    with bridge(broker, server.url, log), Server(tmp_path, port=port) as server:
+        assert [nose.replies.get(timeout=60)[0] for _ in range(2)] == ["predictions"] * 2
+        assert Project(server.http).device("nose")["readings"] == 2
