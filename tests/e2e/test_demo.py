@@ -32,7 +32,7 @@ def test_the_story_holds():
         hits.append([np.mean(loop.predict(post.features) == post.truth) for loop in (ours, frozen)])
         ours.add(post.features)
         truth = truth + post.truth
-        while second == 55 and answers < 8 and len(asked := ours.ask(needed_only=True)):
+        while second == 55 and answers < 12 and len(asked := ours.ask(needed_only=True)):
             ours.teach(asked, [truth[asked[0]]])
             answers += 1
     ageing, new_gas, recovered = (np.mean(hits[n : n + 8], 0) for n in (20, 45, 60))

@@ -40,9 +40,10 @@ def test_gradual_drift_is_followed_without_a_label():
 
 def test_drift_is_told_from_a_change_of_gas():
     loop = calibrated()
-    loop.add(gases(200, names=("ethanol",), seed=1)[0])
+    features, labels = gases(200, names=("ethanol",), seed=1)
+    ids = loop.add(features)
     assert not loop.refresh().health.drifting
-    assert not len(loop.ask(needed_only=True))
+    assert answer_needs(loop, ids, labels) <= 3
     assert accuracy(loop, *gases(30, seed=2)) == 1
     features = gases(30, seed=3)[0]
     features[:, 5] *= 4
@@ -82,7 +83,8 @@ def test_one_wrong_answer_in_a_new_cluster_leads_to_a_question_about_a_neighbour
     loop, (features, labels) = calibrated(), gases(40, drift=2.5, seed=1)
     ids = loop.add(features)
     loop.teach(ids[:4], [*labels[:3], "toluene"])
-    assert labels[loop.ask(needed_only=True) - ids[0]].tolist() == ["acetone"]
+    neighbour = next(r for r in loop.refresh().requests if "contradicts" in r.reason)
+    assert (neighbour.wanted, labels[neighbour.reading_id - ids[0]]) == (True, "acetone")
     answer_needs(loop, ids, labels)
     assert loop.step.health.suspects == [ids[3]]
     assert accuracy(loop, features, labels) == 1

@@ -63,7 +63,7 @@ def simulated() -> Iterator[Second]:
                     "samples": one.samples,
                     "rate_hz": RATE_HZ,
                     "sample": f"simulated vial {next(vials)}",
-                    "metadata": {"Simulated lab result": one.gas, **one.metadata},
+                    "metadata": {"Simulated lab result": one.gas, "ppm": round(one.ppm)},
                 }
                 for one in exposures
             ]

@@ -20,6 +20,7 @@ MODELS = ("driftnose", "frozen at calibration")
 @dataclass(frozen=True)
 class Scene:
     story: str
+    device: str | None  # the one that is scored
     latest: dict[str, float]
     chart: Markup
     legend: Markup
@@ -33,7 +34,8 @@ class Stage:
     def __init__(self, url: str, seconds: Iterator[Second], title: str, badge: str) -> None:
         self.title, self.badge, self._seconds = title, badge, seconds
         self._client = Client(self.project, url=url, attempts=1, timeout=30)
-        self._frozen, self._calibrated = Loop(), False
+        self._frozen = Loop()
+        self._scored: str | None = None
         self._scores: deque[tuple[float, ...]] = deque(maxlen=SHOWN)
         self._story = "Calibrating…"
 
@@ -41,7 +43,7 @@ class Stage:
         """One second of the demo."""
         if (second := next(self._seconds, None)) is None:
             self._story = "The replay has ended."
-        elif self._calibrated:
+        elif self._scored:
             self._score(second)
             self._story = second.story
         else:
@@ -63,7 +65,7 @@ class Stage:
             height=210,
         )
         latest = dict(zip(MODELS, smooth[-1].tolist(), strict=True)) if smooth else {}
-        return Scene(self._story, latest, chart, legend(series))
+        return Scene(self._story, self._scored, latest, chart, legend(series))
 
     def _calibrate(self, second: Second) -> None:
         self._client.configure()
@@ -75,7 +77,7 @@ class Stage:
             )
             self._client.refresh()
         self._frozen.add(second.posts[0].features, second.posts[0].truth)
-        self._calibrated = True
+        self._scored = second.posts[0].device
 
     def _score(self, second: Second) -> None:
         scored, *others = second.posts

@@ -56,7 +56,7 @@ class Frame:
             parts.append(rule.format(self.left, self.y(value), WIDTH - RIGHT))
             parts.append(text.format(self.left - 6, self.y(value) + 4, "end", name))
         for value, name in x_ticks.items():
-            at_edge = self.x(value) + 3 * len(name) > WIDTH
+            at_edge = self.x(value) + 4 * len(name) > WIDTH
             parts.append(
                 text.format(self.x(value), floor + 16, "end" if at_edge else "middle", name)
             )

@@ -10,7 +10,9 @@ from driftnose.tracking.spreading import NOISE, Spread
 
 WORTH_ASKING = 0.016  # roughly, the share of the traffic that a label is expected to put right
 PLANNED = 12  # requests that allow for one another; further candidates are merely ranked
+MOST_OPEN = 20  # the first answers change what else is worth asking
 LISTED = 100
+NO_BELIEF = 0.002  # a total belief this small counts as being torn
 DOUBT_WEIGHT = 0.4  # the chance of an error, for a reading that arrived on a boundary
 DISPUTED = 0.5  # the same where the spread labels and the refitted model disagree
 UNCHECKED = 0.02  # the same for a reading that seems sure, but has no label near it
@@ -25,60 +27,57 @@ MANY_MOVED = 0.3  # the power by which urgency grows with the gases in an era
 MOST_URGENCY = 4.0
 
 
-def plan(
-    memory: Memory, active: Bools, spread: Spread, era_length: int, answers: int
-) -> list[Request]:
+def plan(memory: Memory, active: Bools, spread: Spread, era_length: int) -> list[Request]:
     """Greedily, the label that removes most variance from the readings that may be wrong."""
     readings, covariance = memory.readings[active], spread.covariance.copy()
-    stakes = _chance_of_error(memory, active, spread, answers) * _traffic(
-        memory, active, era_length
-    )
-    stakes = stakes.astype(np.float32)
+    unsure, traffic = _chance_of_error(memory, active, spread), _traffic(memory, active, era_length)
     free = (memory.labels[active] == UNKNOWN) & readings.askable & ~readings.claimed
+    current, answers = memory.current[active], memory.answers
+    usual = np.median(spread.isolation[current]) + NOISE if current.any() else np.inf
 
     def suppose_answered(row: int) -> None:
-        free[row] = False
+        nonlocal answers
+        free[row], answers = False, answers + 1
         covariance[:] -= np.outer(covariance[row] / (covariance[row, row] + NOISE), covariance[row])
 
     for row in np.flatnonzero(readings.claimed & ~readings.labelled).tolist():
         suppose_answered(row)
-    current = memory.current[active]
-    usual = np.median(spread.isolation[current]) + NOISE if current.any() else np.inf
 
-    far = usual * min(APART, FIRST_APART + answers * APART_AN_ANSWER)
-
-    picks: list[tuple[int, bool]] = []
+    picks: list[tuple[int, bool, bool]] = []  # the row, whether it is wanted, and if in a far group
     while free.any():
-        worth = stakes @ np.square(covariance) / (covariance.diagonal() + NOISE)
+        variance = covariance.diagonal()
+        unchecked = max(UNCHECKED, CURIOSITY * 0.5 ** (answers / HALVING_ANSWERS))
+        stakes = (traffic * (unsure + unchecked * spread.covariance.diagonal())).astype(np.float32)
+        worth = stakes @ np.square(covariance) / (variance + NOISE)
         # All but one of its neighbours must be far from the labels too, so a glitch is no group.
-        apart = np.sort(covariance.diagonal()[spread.neighbours])[:, 1] / far
-        worth = np.maximum(worth, WORTH_ASKING * apart * (current & (apart > 1)))
+        far = usual * min(APART, FIRST_APART + answers * APART_AN_ANSWER)
+        apart = current * np.sort(variance[spread.neighbours])[:, 1] / far
+        worth = np.maximum(worth, WORTH_ASKING * apart * (apart > 1))
+
         ranked = np.flatnonzero(free)[np.argsort(-worth[free], kind="stable")].tolist()
-        if len(picks) >= PLANNED and (worth[ranked[0]] <= WORTH_ASKING or len(picks) >= LISTED):
-            picks += [(row, False) for row in ranked[: LISTED - len(picks)]]
+        wanted = bool(worth[ranked[0]] > WORTH_ASKING) and len(picks) < MOST_OPEN
+        if len(picks) >= PLANNED and not wanted:
+            picks += [(row, False, False) for row in ranked[: LISTED - len(picks)]]
             break
-        picks.append((ranked[0], bool(worth[ranked[0]] > WORTH_ASKING)))
+        picks.append((ranked[0], wanted, apart[ranked[0]] * far > APART * usual))
         suppose_answered(ranked[0])
 
     guesses, doubt = memory.guesses[active], memory.doubt[active]
     return [
         Request(
             int(readings.ids[row]),
-            _reason(memory.classes, spread, row, guesses[row], doubt[row]),
+            _reason(memory.classes, spread, row, guesses[row], strange or doubt[row] >= 1),
             wanted,
             guess=memory.classes[guesses[row]],
         )
-        for row, wanted in picks
+        for row, wanted, strange in picks
     ]
 
 
-def _chance_of_error(memory: Memory, active: Bools, spread: Spread, answers: int) -> Floats:
-    torn = 1 - lead(spread.belief) / (np.abs(spread.belief).sum(1) + 0.002)
+def _chance_of_error(memory: Memory, active: Bools, spread: Spread) -> Floats:
+    torn = 1 - lead(spread.belief) / (np.abs(spread.belief).sum(1) + NO_BELIEF)
     torn += DISPUTED * (spread.belief.argmax(1) != memory.guesses[active])
-    unchecked = max(UNCHECKED, CURIOSITY * 0.5 ** (answers / HALVING_ANSWERS))
-    return (
-        torn + DOUBT_WEIGHT * memory.doubt[active] ** 3 + unchecked * spread.covariance.diagonal()
-    )
+    return torn + DOUBT_WEIGHT * memory.doubt[active] ** 3
 
 
 def _traffic(memory: Memory, active: Bools, era_length: int) -> Floats:
@@ -89,7 +88,8 @@ def _traffic(memory: Memory, active: Bools, era_length: int) -> Floats:
     guesses, current, classes = memory.guesses[active], memory.current[active], len(memory.classes)
     weights = recency(memory.guesses, memory.eras)[active]
     counts = np.bincount(guesses, weights * np.where(current, 1, PAST_SHARE), classes)
-    totals = np.maximum(counts * classes, YOUNG_ERA**2 / max(YOUNG_ERA, era_length))
+    fewest = min(YOUNG_ERA**2 / max(YOUNG_ERA, era_length), len(guesses))
+    totals = np.maximum(counts * classes, fewest)
     urgency = (
         np.clip(era_length / 100, 1, MOST_URGENCY**2) ** 0.5
         * max(1, memory.gases_in_era() / 2) ** MANY_MOVED
@@ -97,11 +97,11 @@ def _traffic(memory: Memory, active: Bools, era_length: int) -> Floats:
     return urgency * weights / totals[guesses] * np.where(current, 1, PAST_WEIGHT)
 
 
-def _reason(classes: list[str], spread: Spread, row: int, guess: int, doubt: float) -> str:
+def _reason(classes: list[str], spread: Spread, row: int, guess: int, strange: bool) -> str:
     near = spread.covariance[row] > 0.5 * spread.covariance[row, row]
     if (spread.suspicion[near] > 0.5).any():
         return "A label next to it contradicts its surroundings; this reading can settle that."
-    if doubt >= 1:
+    if strange:
         return "It is unlike every known class: a new gas, or a large drift."
     belief = spread.belief[row]
     rival = np.where(np.arange(len(classes)) == guess, -np.inf, belief).argmax()

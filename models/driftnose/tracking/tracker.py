@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from driftnose.adaptation.pooled import retrain
-from driftnose.arrays import Bools, Floats, lead, softmax
+from driftnose.arrays import Bools, Floats, lead, softmax, standardise
 from driftnose.bundle import Bundle
 from driftnose.fit import Fit, Task
 from driftnose.model import Model
@@ -27,6 +27,7 @@ YOUNG = 150  # readings; until an era has this many, each arrival reopens the qu
 SETTLED = 500  # readings; until then a device whose era began with a large move is "drifting"
 LEAST_SURE = 0.4  # the share of each class that the first round of self-training leaves out
 ROUNDS = 3
+RULED_OUT = 0.001  # a probability
 STRANGE = 1.5  # times the familiar distance: a reading this far out is taken as a likely error
 FAMILIAR = 2.0  # times the squared distance within which 95 % of the known readings lie
 
@@ -53,19 +54,16 @@ def track(task: Task) -> Fit:
     active = memory.active(memory.prior.argmax(1))
     spread = spread_labels(memory, z, active)
     model, trust = _self_train(memory, z, active, spread, noise)
+    spread.suspicion[_overruled(memory, z, model)[active]] = 1
     head = space.head(model, _familiar_within(model, z[active]))
     trials = _trials(memory, z, noise, trust)
 
-    requests = questions.plan(memory, active, spread, era["length"], memory.answers) or _leftovers(
-        task
-    )
+    requests = questions.plan(memory, active, spread, era["length"]) or _leftovers(task)
     kept = active | memory.archive(active) if memory.new.any() else np.ones_like(active)
     seen = max(task.state.get("seen", -1), int(shown.ids[~shown.borrowed].max(initial=-1)))
-    logits = model.logits(space(shown.features))
-    logits -= logits.mean(1, keepdims=True)
     return Fit(
         Model(tuple(memory.classes), space.scaling, head, trials),
-        space=logits / max(logits.std(), 1e-9),
+        space=_view(model, space(shown.features)),
         pool=np.isin(shown.ids, memory.readings.ids[memory.current]),
         state={**memory.save(kept, seen), "era": era},
         requests=requests,
@@ -135,6 +133,20 @@ def _self_train(
         used |= active | bool(done)
     guesses[trusted] = memory.labels[trusted]
     return model, trust
+
+
+def _overruled(memory: Memory, z: Floats, model: Gaussians) -> Bools:
+    """The current era's unconfirmed labels that the refitted model rules out."""
+    odds = softmax(model.logits(z) / TEMPERATURE)[np.arange(len(z)), memory.labels]
+    open_to_doubt = memory.current & memory.readings.labelled & ~memory.readings.confirmed
+    return open_to_doubt & (odds < RULED_OUT)
+
+
+def _view(model: Gaussians, z: Floats) -> Floats:
+    """For the papers' strategies: what tells the classes apart, and the distance from them all."""
+    logits, far = model.logits(z), np.sqrt(model.distances(z).min(1, keepdims=True))
+    logits -= logits.mean(1, keepdims=True)
+    return np.c_[logits / max(logits.std(), 1e-9), standardise(far)]
 
 
 def _familiar_within(model: Gaussians, z: Floats) -> float:
