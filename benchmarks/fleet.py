@@ -1,0 +1,47 @@
+"""500 devices post a reading each every 10 seconds, on default settings.
+
+python -m benchmarks.fleet data/uci-drift [MINUTES]
+"""
+
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+
+import numpy as np
+
+from benchmarks.common import megabytes, milliseconds, service, uci
+from tests.api import Project
+
+DEVICES, PERIOD_SECONDS = 500, 10
+
+
+def main(folder, minutes=10):
+    data, rng = uci(folder), np.random.default_rng(0)
+    features, labels = data[2]
+    with service() as server, ThreadPoolExecutor(16) as pool:
+        lab = Project(server.http)
+        lab.calibrate(*data[1])
+
+        def post(device, row):
+            return milliseconds(lambda: lab.add(features[[row]], labels[[row]], device=device))
+
+        posts, peak, waited, began, started = [], 0, 0, datetime.now(UTC), time.monotonic()
+        for turn in range(int(float(minutes) * 60 / PERIOD_SECONDS) * DEVICES):
+            time.sleep(max(0, started + turn * PERIOD_SECONDS / DEVICES - time.monotonic()))
+            posts.append(pool.submit(post, f"nose {turn % DEVICES}", rng.integers(len(labels))))
+            if turn % (DEVICES // 2) == DEVICES // 2 - 1:
+                peak, devices = max(peak, megabytes(server.process)), lab.get("/devices")["devices"][1:]
+                last = [datetime.fromisoformat(d["refreshed_at"] or began.isoformat()) for d in devices]
+                waited = max(waited, (datetime.now(UTC) - min(last)).total_seconds())
+        errors = sum(bool(done.exception()) for done in posts) + sum(bool(d["error"]) for d in devices)
+        times = [done.result() for done in posts if not done.exception()]
+        print(
+            f"{len(posts):,} posts, {errors} errors, median {np.median(times):.0f} ms, p99 "
+            f"{np.quantile(times, 0.99):.0f} ms; no device went over {waited:.0f} s without a "
+            f"refresh; peak {peak:.0f} MB; database {server.file.stat().st_size / 1e6:.0f} MB"
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
