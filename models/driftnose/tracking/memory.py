@@ -12,6 +12,7 @@ from driftnose.readings import Place, Readings
 ACTIVE = 720  # readings among which labels spread, shared equally between the classes
 ARCHIVED = 1200  # older ones, kept for the directions of drift that they show
 FEWEST_A_CLASS = 16
+FEWEST_SEEN = 3  # readings, for a class to count as present in an era
 MOST_NEW = 1500  # unlabelled readings taken from one backlog
 UNKNOWN = -1
 
@@ -75,7 +76,12 @@ class Memory:
 
     def gases_in_era(self) -> int:
         """How many classes the current era holds a few readings of, by the prior."""
-        return (np.bincount(self.prior[self.current].argmax(1)) >= 3).sum()
+        return (np.bincount(self.prior[self.current].argmax(1)) >= FEWEST_SEEN).sum()
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether the current era shows most of the classes."""
+        return 2 * self.gases_in_era() > len(self.classes)
 
     def forget_guesses(self, rows: Bools) -> None:
         self.guesses[rows & (self.labels == UNKNOWN)] = UNKNOWN

@@ -8,7 +8,7 @@ from driftnose.tracking.gaussians import recency
 from driftnose.tracking.memory import UNKNOWN, Memory
 from driftnose.tracking.spreading import NOISE, Spread
 
-WORTH_ASKING = 0.016  # roughly, the share of the traffic that a label is expected to put right
+WORTH_ASKING = 0.0145  # roughly, the share of the traffic that a label is expected to put right
 PLANNED = 12  # requests that allow for one another; further candidates are merely ranked
 MOST_OPEN = 20  # the first answers change what else is worth asking
 LISTED = 100

@@ -14,11 +14,10 @@ SAMPLED = 300  # readings whose neighbours are looked at
 METRIC_RIDGE = 0.1
 PAST_WEIGHT = 0.2  # of the variation within classes in earlier eras, beside that among neighbours
 DIMENSIONS = 40
-WIDTH = 0.45  # of the kernel, in median squared distances
-ACROSS_ERAS = 0.95  # the most that readings of two eras can say of each other
 PRIOR_WEIGHT = 0.3  # the prior's lead, where a label has 1: one label can overrule it
-MIXED = 0.5  # of the classes
-ACROSS_MIXED = 0.95
+# The kernel's width in median squared distances, and the most that two eras can say of each other:
+FAR_REACH = (0.45, 0.95)
+NEAR_REACH = (0.3, 0.4)  # in an era that shows most classes
 NOISE = 0.01  # the variance of a trusted label
 WRONG_LABELS = 0.09  # the share of answers that is expected to be wrong
 VOTE_WIDTH = 0.3  # turns a lead in belief, over its deviation, into odds
@@ -38,9 +37,9 @@ class Spread:
 def spread_labels(memory: Memory, z: Floats, active: Bools) -> Spread:
     # Once an era shows most gases, the hypotheses have explained where each went. Spreading earlier
     # labels again would pull its readings to whichever class once lay there, so those labels then
-    # count only where they surprise.
-    mixed = memory.gases_in_era() > MIXED * len(memory.classes)
-    kernel = _kernel(memory, z, active, ACROSS_MIXED if mixed else ACROSS_ERAS)
+    # count only where they surprise, and no label reaches as far as the next gas.
+    mixed = memory.is_mixed
+    kernel = _kernel(memory, z, active, *(NEAR_REACH if mixed else FAR_REACH))
     weights = np.where(memory.current[active] | (not mixed), PRIOR_WEIGHT, 1.0)
     labels, mean = memory.labels[active], weights[:, None] * memory.prior[active]
     given = np.flatnonzero(labels != UNKNOWN)
@@ -69,7 +68,7 @@ def spread_labels(memory: Memory, z: Floats, active: Bools) -> Spread:
     return Spread(mean + gain @ errors, covariance, suspicion, isolation, neighbours)
 
 
-def _kernel(memory: Memory, z: Floats, active: Bools, across: float) -> Floats:
+def _kernel(memory: Memory, z: Floats, active: Bools, width: float, across: float) -> Floats:
     past = ~memory.current if not memory.current.all() else memory.readings.labelled
     guesses = memory.guesses[past]
     within = scatter(z[past] - class_means(z[past], guesses, len(memory.classes))[guesses])
@@ -77,7 +76,7 @@ def _kernel(memory: Memory, z: Floats, active: Bools, across: float) -> Floats:
     distances = squared_distances(points, points)
     stride = 1 + len(points) // 100
     kernel = np.exp(
-        distances / -np.float32(WIDTH * np.median(distances[::stride, ::stride]) + 1e-3)
+        distances / -np.float32(width * np.median(distances[::stride, ::stride]) + 1e-3)
     )
     eras: Ints = memory.eras[active]
     return np.where(eras[:, None] == eras, kernel, np.float32(across) * kernel)

@@ -17,6 +17,7 @@ from driftnose.tracking.eras import new_era
 from driftnose.tracking.gaussians import Gaussians
 from driftnose.tracking.hypotheses import explain
 from driftnose.tracking.memory import UNKNOWN, Memory, recall, remembered
+from driftnose.tracking.roll_call import roll_call
 from driftnose.tracking.space import TEMPERATURE, Space
 from driftnose.tracking.spreading import Spread, spread_labels
 
@@ -27,7 +28,7 @@ YOUNG = 150  # readings; until an era has this many, each arrival reopens the qu
 SETTLED = 500  # readings; until then a device whose era began with a large move is "drifting"
 LEAST_SURE = 0.4  # the share of each class that the first round of self-training leaves out
 ROUNDS = 3
-RULED_OUT = 0.001  # a probability
+RULED_OUT = 0.05  # a label is suspect if it is this unlikely, though the model was fitted to it
 STRANGE = 1.5  # times the familiar distance: a reading this far out is taken as a likely error
 FAMILIAR = 2.0  # times the squared distance within which 95 % of the known readings lie
 
@@ -58,7 +59,8 @@ def track(task: Task) -> Fit:
     head = space.head(model, _familiar_within(model, z[active]))
     trials = _trials(memory, z, noise, trust)
 
-    requests = questions.plan(memory, active, spread, era["length"]) or _leftovers(task)
+    planned = questions.plan(memory, active, spread, era["length"]) or _leftovers(task)
+    requests = _merged(planned, roll_call(memory, model.logits(z)))
     kept = active | memory.archive(active) if memory.new.any() else np.ones_like(active)
     seen = max(task.state.get("seen", -1), int(shown.ids[~shown.borrowed].max(initial=-1)))
     return Fit(
@@ -175,6 +177,14 @@ def _moved(memory: Memory, space: Space) -> Floats:
         for order in (eras, -eras)
     )
     return np.abs(now - first).mean(0)
+
+
+def _merged(planned: list[Request], called: list[Request]) -> list[Request]:
+    """The roll call comes after the other wanted requests, whose answers may make it needless."""
+    merged: dict[int, Request] = {}
+    for request in [*(r for r in planned if r.wanted), *called, *planned]:
+        merged.setdefault(request.reading_id, request)
+    return list(merged.values())
 
 
 def _leftovers(task: Task) -> list[Request]:
