@@ -37,8 +37,13 @@ def row(folder, part):
         for name, value in WITHOUT[part].items():
             stack.enter_context(patch(f"driftnose.tracking.{name}", value))
         ordered = run(data, [Trial("stream-ordered", "auto", 0)], [0])[0].summary()
-        chained = [r.summary()["accuracy"] for r in run(data, [Trial("chained", "auto", n) for n in (0, 10)])]
-        wrong = np.mean([cases.wrong_answers(uci, np.random.default_rng(s))["accuracy"] for s in (0, 1)])
+        chained = [
+            r.summary()["accuracy"]
+            for r in run(data, [Trial("chained", "auto", n) for n in (0, 10)])
+        ]
+        wrong = np.mean(
+            [cases.wrong_answers(uci, np.random.default_rng(s))["accuracy"] for s in (0, 1)]
+        )
         recall = cases.missing_gas(uci, np.random.default_rng(0))["worst recall"]
     figures = " | ".join(f"{figure:.1f}" for figure in (*chained, wrong, recall))
     return f"| {part} | {ordered['accuracy']:.1f} ({ordered['labels']:.0f}) | {figures} |"

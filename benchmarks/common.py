@@ -25,7 +25,10 @@ def uci(folder):
 @contextmanager
 def service(**settings):
     """`driftnose serve` on a new SQLite file, which is `server.file`."""
-    with tempfile.TemporaryDirectory() as folder, Server(folder, log=subprocess.DEVNULL, **settings) as server:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Server(folder, log=subprocess.DEVNULL, **settings) as server,
+    ):
         server.file = Path(folder) / "driftnose.db"
         yield server
 

@@ -31,10 +31,17 @@ def main(folder, minutes=10):
             time.sleep(max(0, started + turn * PERIOD_SECONDS / DEVICES - time.monotonic()))
             posts.append(pool.submit(post, f"nose {turn % DEVICES}", rng.integers(len(labels))))
             if turn % (DEVICES // 2) == DEVICES // 2 - 1:
-                peak, devices = max(peak, megabytes(server.process)), lab.get("/devices")["devices"][1:]
-                last = [datetime.fromisoformat(d["refreshed_at"] or began.isoformat()) for d in devices]
+                peak, devices = (
+                    max(peak, megabytes(server.process)),
+                    lab.get("/devices")["devices"][1:],
+                )
+                last = [
+                    datetime.fromisoformat(d["refreshed_at"] or began.isoformat()) for d in devices
+                ]
                 waited = max(waited, (datetime.now(UTC) - min(last)).total_seconds())
-        errors = sum(bool(done.exception()) for done in posts) + sum(bool(d["error"]) for d in devices)
+        errors = sum(bool(done.exception()) for done in posts) + sum(
+            bool(d["error"]) for d in devices
+        )
         times = [done.result() for done in posts if not done.exception()]
         print(
             f"{len(posts):,} posts, {errors} errors, median {np.median(times):.0f} ms, p99 "

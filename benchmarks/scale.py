@@ -27,7 +27,9 @@ def write_csv(path, features, rows):
     firsts = np.resize(features[:, 0], rows) * np.random.default_rng(rows).normal(1, 0.001, rows)
     with path.open("w") as file:
         print(",".join(f"f{n}" for n in range(features.shape[1])), file=file)
-        file.writelines(f"{first:.5f},{tail}\n" for first, tail in zip(firsts, itertools.cycle(tails)))
+        file.writelines(
+            f"{first:.5f},{tail}\n" for first, tail in zip(firsts, itertools.cycle(tails))
+        )
 
 
 def import_rows(server, lab, features, rows):
@@ -63,7 +65,9 @@ def calls(lab, features, labels):
     work = {
         "POST readings": post,
         "POST refresh": lab.refresh,
-        "POST traces": lambda: lab.post("/traces", device="tracer", traces=[{"samples": [[1] * 16, [2] * 16]}]),
+        "POST traces": lambda: lab.post(
+            "/traces", device="tracer", traces=[{"samples": [[1] * 16, [2] * 16]}]
+        ),
         "POST predict": lambda: lab.predict(features[:1]),
         "POST claims": lambda: lab.post("/claims", reading_ids=fresh[:2]),
         "DELETE claims": lambda: lab.call("DELETE", f"/claims/{fresh[1]}", 204),
@@ -77,20 +81,44 @@ def calls(lab, features, labels):
         "DELETE pin": lambda: lab.call("DELETE", "/devices/default/pin", 204),
         "PUT project": lambda: lab.put(""),
         "GET readings/{id}": lambda: lab.get(f"/readings/{fresh[0]}"),
-        "GET predictions, far on": lambda: lab.get("/predictions", device="default", after=fresh[0] - 200),
+        "GET predictions, far on": lambda: lab.get(
+            "/predictions", device="default", after=fresh[0] - 200
+        ),
         "GET /metrics": page("/metrics"),
     }
-    for path in ("", "/devices", "/devices/default", "/devices/default/events", "/devices/default/model.h"):
+    for path in (
+        "",
+        "/devices",
+        "/devices/default",
+        "/devices/default/events",
+        "/devices/default/model.h",
+    ):
         work[f"GET P{path}"] = page(lab.path + path)
-    for path in ("/label-requests", "/claims", "/classes", "/exclusions", "/predictions", "/versions"):
+    for path in (
+        "/label-requests",
+        "/claims",
+        "/classes",
+        "/exclusions",
+        "/predictions",
+        "/versions",
+    ):
         work[f"GET P{path}"] = page(lab.path + path)
     for path in ("", "/files", "/label", "/devices/default", "/readings"):
         work[f"page {path or 'settings'}"] = page(f"/projects/lab{path}")
-    for query in ("show=labelled", "show=skipped", "show=suspect", "device=default&label=1", "sample=x"):
+    for query in (
+        "show=labelled",
+        "show=skipped",
+        "show=suspect",
+        "device=default&label=1",
+        "sample=x",
+    ):
         work[f"page /readings?{query}"] = page(f"/projects/lab/readings?{query}")
     for path in ("label", "readings"):
         work[f"page /{path}/{{id}}"] = lambda path=path: page(f"/projects/lab/{path}/{fresh[9]}")()
-    return work | {"page changes": page("/projects/lab/label/changes?device=default&since=1"), "page /": page("/")}
+    return work | {
+        "page changes": page("/projects/lab/label/changes?device=default&since=1"),
+        "page /": page("/"),
+    }
 
 
 def main(folder):
@@ -103,14 +131,23 @@ def main(folder):
         for rows in (100_000, 1_000_000):
             import_rows(server, lab, features, rows)
             work, worker = calls(lab, features, labels), psutil.Process(server.worker().pid)
-            runs = [{name: milliseconds(call) for name, call in work.items()} for _ in range(REPEATS)]
-            times[stored := lab.device()["readings"]] = {name: median(r[name] for r in runs) for name in work}
+            runs = [
+                {name: milliseconds(call) for name, call in work.items()} for _ in range(REPEATS)
+            ]
+            times[stored := lab.device()["readings"]] = {
+                name: median(r[name] for r in runs) for name in work
+            }
             slowest = max(r[name] for r in runs for name in work if name.startswith("page"))
             size = server.file.stat().st_size / stored
-            print(f"{stored:,} readings: worker {megabytes(worker):.0f} MB, {size:.0f} bytes each, slowest page {slowest:.0f} ms")
+            print(
+                f"{stored:,} readings of {size:.0f} bytes: worker {megabytes(worker):.0f} MB, "
+                f"slowest page {slowest:.0f} ms"
+            )
     small, large = times.values()
     for name in small:
-        print(f"{name:40} {small[name]:7.1f} ms {large[name]:7.1f} ms {large[name] / small[name]:5.2f} x")
+        print(
+            f"{name:40} {small[name]:7.1f} {large[name]:7.1f} ms, {large[name] / small[name]:.2f} x"
+        )
 
 
 if __name__ == "__main__":

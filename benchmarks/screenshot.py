@@ -33,7 +33,9 @@ def main():
         eventually(lambda: "<dt>frozen" in demo.http.get("/").text)
         print(f"the noses are posting after {time.monotonic() - started:.1f} s")
         with chromium() as browser:
-            page = browser.new_page(viewport={"width": 1200, "height": 660}, device_scale_factor=1.5)
+            page = browser.new_page(
+                viewport={"width": 1200, "height": 660}, device_scale_factor=1.5
+            )
             page.goto(demo.url)
             expect(page.locator("#demo")).to_contain_text("now also meets", timeout=60_000)
             page.wait_for_timeout(15_000)
@@ -44,7 +46,8 @@ def main():
             expect(page.locator("#demo")).to_contain_text("has died", timeout=60_000)
             expect(page.locator("#fleet")).to_contain_text("faulty", timeout=60_000)
             page.screenshot(path=ROOT / "docs/console.png")
-            print(f"recovered to {page.locator('#demo dd').first.inner_text()} after {time.monotonic() - started:.0f} s")
+            score = page.locator("#demo dd").first.inner_text()
+            print(f"recovered to {score} after {time.monotonic() - started:.0f} s")
 
 
 if __name__ == "__main__":

@@ -70,7 +70,9 @@ def mlserver(venv, features, labels):
             with suppress(httpx.TransportError):
                 return httpx.get(f"{url}/ready", trust_env=False).is_success
 
-        with subprocess.Popen([programs / "mlserver", "start", "."], cwd=folder, stderr=subprocess.DEVNULL) as process:
+        with subprocess.Popen(
+            [programs / "mlserver", "start", "."], cwd=folder, stderr=subprocess.DEVNULL
+        ) as process:
             try:
                 eventually(ready)
                 yield f"{url}/infer"
@@ -80,8 +82,16 @@ def mlserver(venv, features, labels):
 
 def compare(name, ours, *others):
     """Each is (url, body). They take turns, and the medians count."""
-    rates = [median(runs) for runs in zip(*([wrk(*t)[0] for t in (ours, *others)] for _ in range(ROUNDS)), strict=True)]
-    beside = (f"{rates[0] / rate:.2f} x {peer} ({rate:.0f}/s)" for peer, rate in zip(("bare", "MLServer"), rates[1:], strict=False))
+    rates = [
+        median(runs)
+        for runs in zip(
+            *([wrk(*t)[0] for t in (ours, *others)] for _ in range(ROUNDS)), strict=True
+        )
+    ]
+    beside = (
+        f"{rates[0] / rate:.2f} x {peer} ({rate:.0f}/s)"
+        for peer, rate in zip(("bare", "MLServer"), rates[1:], strict=False)
+    )
     print(f"{name}: {rates[0]:.0f}/s,", ", ".join(beside), flush=True)
 
 
@@ -109,17 +119,30 @@ def main(folder, venv):
     vectors = data[2][0][:1000].tolist()
     one = {"features": vectors[:1]}
     tensor = {"inputs": [{"name": "x", "shape": [1, 128], "datatype": "FP64", "data": vectors[0]}]}
-    uvicorn = [sys.executable, "-m", "uvicorn", "benchmarks.bare:app", "--log-level=error", f"--port={port}"]
+    uvicorn = [
+        sys.executable,
+        "-m",
+        "uvicorn",
+        "benchmarks.bare:app",
+        "--log-level=error",
+        f"--port={port}",
+    ]
     with service() as server, Server(".", uvicorn, port=port) as bare:
         lab = Project(server.http)
         lab.calibrate(*data[1])
         ours = server.url + lab.path
         with mlserver(venv, *data[1]) as peer:
-            compare("predict", (f"{ours}/predict", one), (f"{bare.url}/predict", one), (peer, tensor))
+            compare(
+                "predict", (f"{ours}/predict", one), (f"{bare.url}/predict", one), (peer, tensor)
+            )
         while_fitting(server, data, (f"{ours}/predict", one))
         for count in (1, 1000):
             body = {"readings": [{"features": vector} for vector in vectors[:count]]}
-            compare(f"readings, {count} a request", (f"{ours}/readings", body), (f"{bare.url}/readings", body))
+            compare(
+                f"readings, {count} a request",
+                (f"{ours}/readings", body),
+                (f"{bare.url}/readings", body),
+            )
 
 
 if __name__ == "__main__":

@@ -27,7 +27,11 @@ def fill(lab):
     def post(count, labelled):
         runs = [nose.sniff() for _ in range(count)]
         traces = [
-            {"samples": run.samples[::4].round(2).tolist(), "rate_hz": 0.25, "metadata": run.metadata}
+            {
+                "samples": run.samples[::4].round(2).tolist(),
+                "rate_hz": 0.25,
+                "metadata": run.metadata,
+            }
             | ({"label": run.gas} if labelled else {})
             for run in runs
         ]
@@ -50,7 +54,9 @@ if __name__ == "__main__":
     name = version("driftnose")
     with tempfile.TemporaryDirectory() as scratch, Server(scratch) as server:
         answers = {p: fill(Project(server.http, p, **settings)) for p, settings in PROJECTS.items()}
-        token = server.http.post("/v1/tokens", json={"name": "fixture", "role": "admin"}).json()["token"]
+        token = server.http.post("/v1/tokens", json={"name": "fixture", "role": "admin"}).json()[
+            "token"
+        ]
         back_up(Database(f"{scratch}/driftnose.db"), copy := Path(scratch, "copy.db"))
         expected = json.dumps({"token": token, "projects": answers}).encode()
         for suffix, content in (("db", copy.read_bytes()), ("json", expected)):

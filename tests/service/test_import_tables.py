@@ -103,6 +103,7 @@ def test_a_bad_row_is_named_and_its_file_stores_nothing(lab, monkeypatch, row, c
     ("text", "cause", "options"),
     [
         ("date,a\n01/02/2026,1\n", "--day-first", {"day_first": True}),
+        ("date,a\n46066,1\n", "day number", {"metadata": ["date"]}),
         ("1.5,2.5,1\n3.5,0.5,2\n", "--label-column 3", {"label_column": "3"}),
     ],
 )

@@ -18,12 +18,18 @@ def assert_holds(found, expected):
         for pair in zip(found, expected, strict=True):
             assert_holds(*pair)
     else:
-        assert found == (pytest.approx(expected, abs=1e-6) if isinstance(expected, float) else expected)
+        assert found == (
+            pytest.approx(expected, abs=1e-6) if isinstance(expected, float) else expected
+        )
 
 
 @pytest.mark.parametrize("release", ["0.1.0"])
-def test_a_released_database_opens_answers_the_same_and_learns_on(start, database_url, tmp_path, clock, release):
-    stored, expected = (gzip.decompress((FOLDER / f"{release}.{kind}.gz").read_bytes()) for kind in ("db", "json"))
+def test_a_released_database_opens_answers_the_same_and_learns_on(
+    start, database_url, tmp_path, clock, release
+):
+    stored, expected = (
+        gzip.decompress((FOLDER / f"{release}.{kind}.gz").read_bytes()) for kind in ("db", "json")
+    )
     (tmp_path / "test.db").write_bytes(stored)
     if not database_url.startswith("sqlite"):
         restore(tmp_path / "test.db", Database(database_url), replace=False)
@@ -31,7 +37,9 @@ def test_a_released_database_opens_answers_the_same_and_learns_on(start, databas
     http.headers["Authorization"] = f"Bearer {expected['token']}"
     for name, answers in expected["projects"].items():
         lab = Project(http, name)
-        assert_holds({"readings": lab.readings(), "versions": lab.get("/versions")["versions"]}, answers)
+        assert_holds(
+            {"readings": lab.readings(), "versions": lab.get("/versions")["versions"]}, answers
+        )
 
     clock.advance(days=3650)
     lab = Project(http, "auto")

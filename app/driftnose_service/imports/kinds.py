@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from driftnose.datasets import bosch
+from driftnose.datasets.cells import column_key
 from driftnose.datasets.sheets import Sheet, open_sheet
 from driftnose.datasets.uci import GASES, read_dat
 from driftnose_service.imports.columns import Layout, lay_out
@@ -15,6 +16,7 @@ from driftnose_service.imports.traces import read_traces
 SHEETS = (".csv", ".tsv", ".txt", ".log", ".xlsx", ".xlsm")
 READABLE = (*SHEETS, ".dat", bosch.RAW, bosch.LABELS)
 MOST_USUAL_CHANNELS = 64
+MOST_NOTES = 3  # columns of numbers, such as a concentration, in a sheet that holds no readings
 
 
 def suffix_of(path: Path) -> str:
@@ -70,7 +72,13 @@ def _kind(source: Source, sheet: Sheet, layout: Layout) -> Kind:
     project, roles, numbers = source.project, layout.roles.keys(), len(layout.numbers)
     fits = numbers >= (project.get("dimension") or 1)
     pairs = roles >= {"sample", "label"} or (not sheet.header and sheet.width == 2 > numbers)
-    if pairs and not fits:
+    known = {column_key(name) for name in project.get("columns") or ()}
+    if (
+        pairs
+        and not fits
+        and numbers <= MOST_NOTES
+        and known.isdisjoint(map(column_key, layout.names))
+    ):
         return "results"
     if _wants_traces(source):
         return "traces"

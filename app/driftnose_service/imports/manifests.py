@@ -6,12 +6,11 @@ from pathlib import Path, PurePosixPath
 
 from driftnose.datasets.sheets import open_sheet
 from driftnose_service.imports.columns import lay_out
-from driftnose_service.imports.kinds import is_sheet
+from driftnose_service.imports.kinds import MOST_NOTES, is_sheet
 from driftnose_service.imports.options import ImportOptions
 from driftnose_service.imports.parsed import Json, Source
 from driftnose_service.imports.spelling import Spelling
 
-MOST_NUMBERS = 3  # columns, such as a concentration; with more it is a table of readings
 Manifest = dict[PurePosixPath, Json]
 
 
@@ -26,7 +25,7 @@ def read_manifest(path: Path, options: ImportOptions) -> Manifest | None:
         layout = lay_out(source, sheet := open_sheet(path))
     except ValueError:
         return None  # the fault is reported when the file's turn comes
-    if "file" not in layout.roles or not sheet.sample or len(layout.numbers) > MOST_NUMBERS:
+    if "file" not in layout.roles or not sheet.sample or len(layout.numbers) > MOST_NOTES:
         return None
     spelling, manifest = Spelling.of(source, sheet, layout), {}
     others = [n for n, name in enumerate(layout.names) if name and n not in layout.roles.values()]

@@ -17,10 +17,12 @@ from driftnose.datasets.cells import (
     parse_time,
 )
 from driftnose.datasets.sheets import Row, Sheet, open_sheet
-from driftnose_service.imports.columns import Layout
+from driftnose_service.imports.columns import Layout, bare
 from driftnose_service.imports.parsed import Json, Source
 from driftnose_service.web.fields import EARLIEST_UNIX_TIME
 
+DAY_NUMBER = re.compile(r"4\d{4}([.,]\d+)?")  # 2009 to 2036
+DATE_NAMES = ("date", "day", "datetime", "measuredat")
 CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?")
 
 
@@ -96,10 +98,18 @@ class Spelling:
         if moment := self.moment(row):
             found |= {"measured_at": self.zoned(moment), "written_time": moment.isoformat()}
         elif "time" in roles:
+            self._refuse_day_number(row, roles.get("date", roles["time"]))
             metadata = [*metadata, roles["time"]]
         if details := {self.layout.names[n]: self._detail(cells[n]) for n in metadata if cells[n]}:
             found["metadata"] = details
         return found
+
+    def _refuse_day_number(self, row: Row, column: int) -> None:
+        """A spreadsheet's date that lost its format must not pass for an uptime."""
+        cell, name = row[1][column], bare(self.layout.names[column])
+        if DAY_NUMBER.fullmatch(cell) and (name in DATE_NAMES or not cell.isdecimal()):
+            cause = f"{cell} looks like a spreadsheet's day number; format the column as dates"
+            raise self._fault(row, column, f"{cause}, or name it with --metadata")
 
     def _detail(self, cell: str) -> str | float:
         if re.fullmatch(r"0|-?[1-9]\d{0,14}", cell):
