@@ -6,7 +6,7 @@ from driftnose.learner import Learner
 from driftnose.loop import Loop
 from driftnose.monitoring.accuracy import audited, estimate
 from driftnose.monitoring.sensors import Rig
-from tests.simulated import GASES, gases
+from tests.simulated import GASES, gases, rotated
 
 
 def calibrated(loop=None, count=30):
@@ -59,6 +59,12 @@ def test_it_asks_after_drift_says_why_and_falls_silent():
     assert "unlike every known class" in loop.refresh().requests[0].reason
     assert 1 <= answer_needs(loop, ids, labels) <= 12
     assert accuracy(loop, features, labels) == 1
+
+
+def test_labels_win_where_each_gas_has_moved_onto_anothers_place():
+    loop, (features, labels) = calibrated(), rotated(30, seed=1)
+    answer_needs(loop, loop.add(features), labels)
+    assert accuracy(loop, *rotated(30, seed=2)) > 0.9
 
 
 def test_what_a_claim_will_answer_is_not_asked_again():

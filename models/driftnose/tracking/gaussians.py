@@ -1,6 +1,6 @@
 """The model itself: one mean a class, and one covariance that they share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,11 +9,12 @@ from scipy.linalg.lapack import dtrtri
 
 from driftnose.arrays import Floats, Ints, squared_distances
 
-RIDGE = 0.0003  # of the mean variance; small, because gases differ in the quiet directions
+RIDGE = 0.0006  # of the mean variance; small, because gases differ in the quiet directions
 ERA_DECAY = 0.2  # a class's readings count this much less for each later era in which it was seen
 FEW = 5  # readings of a class in an era, which push its past back by half a step
 DRIFT_WEIGHT = 0.6  # of the scatter over all eras, whose directions the model learns to ignore
 LONG_RUN = 0.75  # of a class's mean comes from all its eras: the latest may hold one concentration
+TOLERATED = 0.01  # the share of recent readings that this may cost
 TAIL = 1.0  # in median squared distances: how far out a reading's weight starts to fall
 ABSENT = -1e9  # the logit of a class that has no reading
 
@@ -64,8 +65,12 @@ def fit(
     covariance = scatter(z - means[guesses], weights)
     overall = class_means(z, guesses, classes, trust)
     covariance += DRIFT_WEIGHT * scatter(z - overall[guesses])
-    means += LONG_RUN * (overall - means)
-    return Gaussians(means, with_ridge(covariance, noise, RIDGE), presence(guesses, classes))
+    latest = Gaussians(means, with_ridge(covariance, noise, RIDGE), presence(guesses, classes))
+    steady = replace(latest, means=means + LONG_RUN * (overall - means))
+    # Where a class has moved onto another's old place, only the latest era can be believed.
+    even = weights / np.bincount(guesses, weights)[guesses]
+    lost = [np.average(m.logits(z).argmax(1) != guesses, weights=even) for m in (steady, latest)]
+    return steady if lost[0] <= lost[1] + TOLERATED else latest
 
 
 def recency(guesses: Ints, eras: Ints) -> Floats:

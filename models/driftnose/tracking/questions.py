@@ -8,7 +8,7 @@ from driftnose.tracking.gaussians import recency
 from driftnose.tracking.memory import UNKNOWN, Memory
 from driftnose.tracking.spreading import NOISE, Spread
 
-WORTH_ASKING = 0.0145  # roughly, the share of the traffic that a label is expected to put right
+WORTH_ASKING = 0.0185  # roughly, the share of the traffic that a label is expected to put right
 PLANNED = 12  # requests that allow for one another; further candidates are merely ranked
 MOST_OPEN = 20  # the first answers change what else is worth asking
 LISTED = 100
@@ -32,12 +32,14 @@ def plan(memory: Memory, active: Bools, spread: Spread, era_length: int) -> list
     readings, covariance = memory.readings[active], spread.covariance.copy()
     unsure, traffic = _chance_of_error(memory, active, spread), _traffic(memory, active, era_length)
     free = (memory.labels[active] == UNKNOWN) & readings.askable & ~readings.claimed
+    suspect = spread.suspicion > 0.5
+    heard = readings.labelled & ~suspect
     current, answers = memory.current[active], memory.answers
     usual = np.median(spread.isolation[current]) + NOISE if current.any() else np.inf
 
     def suppose_answered(row: int) -> None:
         nonlocal answers
-        free[row], answers = False, answers + 1
+        free[row], heard[row], answers = False, True, answers + 1
         covariance[:] -= np.outer(covariance[row] / (covariance[row, row] + NOISE), covariance[row])
 
     for row in np.flatnonzero(readings.claimed & ~readings.labelled).tolist():
@@ -53,6 +55,10 @@ def plan(memory: Memory, active: Bools, spread: Spread, era_length: int) -> list
         far = usual * min(APART, FIRST_APART + answers * APART_AN_ANSWER)
         apart = current * np.sort(variance[spread.neighbours])[:, 1] / far
         worth = np.maximum(worth, WORTH_ASKING * apart * (apart > 1))
+
+        around = spread.neighbours[suspect & current]
+        witnesses = around[~heard[around].any(1)]
+        worth[witnesses] += WORTH_ASKING
 
         ranked = np.flatnonzero(free)[np.argsort(-worth[free], kind="stable")].tolist()
         wanted = bool(worth[ranked[0]] > WORTH_ASKING) and len(picks) < MOST_OPEN
@@ -98,8 +104,7 @@ def _traffic(memory: Memory, active: Bools, era_length: int) -> Floats:
 
 
 def _reason(classes: list[str], spread: Spread, row: int, guess: int, strange: bool) -> str:
-    near = spread.covariance[row] > 0.5 * spread.covariance[row, row]
-    if (spread.suspicion[near] > 0.5).any():
+    if row in spread.neighbours[spread.suspicion > 0.5]:
         return "A label next to it contradicts its surroundings; this reading can settle that."
     if strange:
         return "It is unlike every known class: a new gas, or a large drift."

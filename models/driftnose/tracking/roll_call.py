@@ -6,7 +6,7 @@ from driftnose.arrays import Floats
 from driftnose.selection.requests import Request
 from driftnose.tracking.memory import FEWEST_SEEN, Memory
 
-SCARCE = 0.04  # of the commonest class
+SCARCE = 0.03  # of the commonest class
 LIKELIEST = 5  # readings; a label or a claim on any of them settles the question for now
 
 
