@@ -51,7 +51,7 @@ def answered(scope: Scope, device: DeviceTable, limit: int) -> list[tuple[Readin
         select(ReadingTable)
         .where(ReadingTable.device_id == device.id, ReadingTable.audit.is_not(None))
         .where(ReadingTable.class_id.is_not(None), ~is_excluded())
-        .order_by(ReadingTable.id.desc())
+        .order_by(ReadingTable.audit.desc())
     )
     classes = ClassNames(scope)
     return [

@@ -92,7 +92,7 @@ def _insert(scope: Scope, device: DeviceTable, rows: list[Row], labelled: list[b
     """Insert, and give each row its id. Ids follow the order of insertion on both databases."""
     drawn = audits.draw(scope, device, labelled) if rows[0]["prediction"] else []
     for position in drawn:
-        rows[position]["audit"] = True
+        rows[position]["audit"] = device.reading_count + position + 1
     statement = insert(ReadingTable).returning(ReadingTable.id)
     ids = sorted(scope.session.connection().execute(statement, rows).scalars())
     for row, reading_id in zip(rows, ids, strict=True):

@@ -5,6 +5,7 @@ import time
 from typing import Literal
 
 from pydantic import BaseModel, Field
+from sqlalchemy import bindparam, select
 from starlette.concurrency import run_in_threadpool
 
 from driftnose_service.devices.lookup import get_device
@@ -12,10 +13,19 @@ from driftnose_service.errors import Unavailable
 from driftnose_service.predictions.serving import served_version
 from driftnose_service.refresh import schedule
 from driftnose_service.service import Service
+from driftnose_service.storage.tables import DeviceTable, ProjectTable
 from driftnose_service.web.fields import DEFAULT_DEVICE, Body, DeviceName, examples
 
-FIRST_POLL_SECONDS = 0.01
-POLL_SHARE = 0.1  # of the time waited so far, which is then the most that polling adds
+FIRST_POLL_SECONDS = 0.005
+POLL_SHARE = 0.04  # of the time waited so far, which is then the most that polling adds
+
+_UNDER_WAY = (
+    select(DeviceTable.id)
+    .join(ProjectTable)
+    .where(ProjectTable.name == bindparam("project"), DeviceTable.name == bindparam("device"))
+    .where(DeviceTable.learned_revision < bindparam("revision"))
+    .where(DeviceTable.failed_revision < bindparam("revision"))
+)
 
 
 class RefreshIn(Body):
@@ -56,6 +66,8 @@ def _request(service: Service, project: str, name: str) -> int:
 
 
 def _outcome(service: Service, project: str, name: str, revision: int) -> RefreshOut | None:
+    if service.database.glance(_UNDER_WAY, project=project, device=name, revision=revision):
+        return None
     with service.reading(project) as scope:
         device = get_device(scope, name)
         if device.outcome and device.learned_revision >= revision:

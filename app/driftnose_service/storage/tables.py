@@ -20,8 +20,8 @@ NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 
 
 def _sparse_index(name: str, *columns: str, present: str, unique: bool = False) -> Index:
-    """An index of only those rows in which the column `present` has a value."""
-    where = text(f"{present} IS NOT NULL")
+    """An index of only those rows in which each column named in `present` has a value."""
+    where = text(" AND ".join(f"{column} IS NOT NULL" for column in present.split()))
     return Index(name, *columns, unique=unique, sqlite_where=where, postgresql_where=where)
 
 
@@ -159,7 +159,7 @@ class ReadingTable(Table):
         Index(None, "device_id", "measured_at", "id"),
         _sparse_index("ix_readings_key", "device_id", "key", present="key", unique=True),
         _sparse_index("ix_readings_sample", "project_id", "sample", present="sample"),
-        _sparse_index("ix_readings_audit", "device_id", "id", present="audit"),
+        _sparse_index("ix_readings_audit", "device_id", "audit", present="audit class_id"),
         _sparse_index("ix_readings_class", "class_id", "id", present="class_id"),
         _sparse_index(
             "ix_readings_labelled", "device_id", "class_id", "measured_at", "id", present="class_id"
@@ -174,7 +174,7 @@ class ReadingTable(Table):
     sample: Mapped[str | None]
     measured_at: Mapped[datetime]
     received_at: Mapped[datetime]
-    audit: Mapped[bool | None]  # true if its first answer is to be scored, and otherwise null
+    audit: Mapped[int | None]  # if its first answer is to be scored: its number on the device
     # These three follow from the reading's label history.
     class_id: Mapped[ClassId | None]
     skipped: Mapped[bool] = mapped_column(default=False)

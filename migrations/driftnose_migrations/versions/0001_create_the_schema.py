@@ -156,7 +156,7 @@ def upgrade() -> None:
         sa.Column("sample", sa.Text(), nullable=True),
         sa.Column("measured_at", sa.DateTime(), nullable=False),
         sa.Column("received_at", sa.DateTime(), nullable=False),
-        sa.Column("audit", sa.Boolean(), nullable=True),
+        sa.Column("audit", Id, nullable=True),
         sa.Column("class_id", Id, nullable=True),
         sa.Column("skipped", sa.Boolean(), nullable=False),
         sa.Column("confirmed", sa.Boolean(), nullable=False),
@@ -174,10 +174,10 @@ def upgrade() -> None:
     with op.batch_alter_table("readings", schema=None) as batch_op:
         batch_op.create_index(
             "ix_readings_audit",
-            ["device_id", "id"],
+            ["device_id", "audit"],
             unique=False,
-            sqlite_where=sa.text("audit IS NOT NULL"),
-            postgresql_where=sa.text("audit IS NOT NULL"),
+            sqlite_where=sa.text("audit IS NOT NULL AND class_id IS NOT NULL"),
+            postgresql_where=sa.text("audit IS NOT NULL AND class_id IS NOT NULL"),
         )
         batch_op.create_index(
             "ix_readings_class",

@@ -94,9 +94,10 @@ def presence(guesses: Ints, classes: int) -> Floats:
 
 
 def scatter(residuals: Floats, weights: Floats | None = None) -> Floats:
+    residuals = residuals.astype(np.float32)  # twice as fast, and its error is far under the ridge
     if weights is not None:
-        residuals = residuals * np.sqrt(weights / weights.mean())[:, None]
-    return residuals.T @ residuals / len(residuals)
+        residuals *= np.sqrt(weights / weights.mean(), dtype=np.float32)[:, None]
+    return (residuals.T @ residuals).astype(float) / len(residuals)
 
 
 def with_ridge(covariance: Floats, noise: float, ridge: float) -> Floats:

@@ -28,8 +28,8 @@ class Space:
             return cls(scaling, None)
         return cls(scaling, randomized_svd(scaling(sample), MOST_DIMENSIONS, random_state=0)[2].T)
 
-    def __call__(self, features: Floats) -> Floats:
-        return self.scaling(features) if self.axes is None else self.scaling(features) @ self.axes
+    def project(self, scaled: Floats) -> Floats:
+        return scaled if self.axes is None else scaled @ self.axes
 
     def head(self, model: Gaussians, familiar_within: float) -> Head:
         def unprojected(matrix: Floats) -> Floats:

@@ -48,7 +48,9 @@ def track(task: Task) -> Fit:
     if task.sensors_changed:
         memory.forget_guesses(memory.current)
     space = Space.fit(memory.readings.features)
-    z, classes = space(memory.readings.features), len(memory.classes)
+    scaled, classes = space.scaling(shown.features), len(memory.classes)
+    remembered_rows = np.isin(shown.ids, memory.readings.ids)
+    z = (everything := space.project(scaled))[remembered_rows]
     era = _follow(memory, z, task.state.get("era", {"length": 0, "drifted": False}))
 
     noise = gaussians.noise_floor(z, memory.guesses, classes)
@@ -60,18 +62,20 @@ def track(task: Task) -> Fit:
     trials = _trials(memory, z, noise, trust)
 
     planned = questions.plan(memory, active, spread, era["length"]) or _leftovers(task)
-    requests = _merged(planned, roll_call(memory, model.logits(z)))
+    requests = _merged(
+        planned, roll_call(memory, model.logits(z)) if era["length"] >= YOUNG else []
+    )
     kept = active | memory.archive(active) if memory.new.any() else np.ones_like(active)
     seen = max(task.state.get("seen", -1), int(shown.ids[~shown.borrowed].max(initial=-1)))
     return Fit(
         Model(tuple(memory.classes), space.scaling, head, trials),
-        space=_view(model, space(shown.features)),
+        space=_view(model, everything),
         pool=np.isin(shown.ids, memory.readings.ids[memory.current]),
         state={**memory.save(kept, seen), "era": era},
         requests=requests,
         report={"method": "tracker", "remembered": int(kept.sum())},
         drifting=era["drifted"] and era["length"] < SETTLED,
-        moved=_moved(memory, space),
+        moved=_moved(memory, scaled[remembered_rows]),
         suspects=memory.readings.ids[active][spread.suspicion > 0.5].tolist(),
     )
 
@@ -169,9 +173,9 @@ def _trials(memory: Memory, z: Floats, noise: float, trust: Floats) -> dict[int,
     return dict(zip(memory.readings.ids[rows].tolist(), said, strict=True))
 
 
-def _moved(memory: Memory, space: Space) -> Floats:
+def _moved(memory: Memory, z: Floats) -> Floats:
     """For each feature, how far the classes stand from where they first stood, in deviations."""
-    z, guesses, eras = space.scaling(memory.readings.features), memory.guesses, memory.eras
+    guesses, eras = memory.guesses, memory.eras
     now, first = (
         gaussians.class_means(z, guesses, len(memory.classes), gaussians.recency(guesses, order))
         for order in (eras, -eras)
