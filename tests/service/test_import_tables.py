@@ -1,9 +1,10 @@
+import gzip
 import io
 
 import openpyxl
 import pytest
 
-from driftnose_service.imports import spool
+from driftnose_service.imports import spool, upload
 from tests.api import Project
 
 CLEAN = """time,label,key,MQ-2,MQ-3
@@ -132,3 +133,10 @@ def test_an_upload_cannot_name_a_file_outside_itself(lab):
     assert "not usable" in lab.upload({"../a.csv": CLEAN}, 422)["detail"]
     [report] = lab.upload({"m.csv": f"file,label\n{__file__},air\n"})
     assert (report["summary"], lab.readings()) == ("a manifest of 1 files", [])
+
+
+def test_a_gzipped_upload_is_read_up_to_a_limit(lab, monkeypatch):
+    files = {"a.csv.gz": gzip.compress(CLEAN.encode())}
+    assert lab.upload(files)[0]["summary"].startswith("3 readings")
+    monkeypatch.setattr(upload, "MOST_UNZIPPED", 100)
+    assert "unzip to over" in lab.upload(files, 413)["detail"]

@@ -24,7 +24,7 @@ def client_of(project: str, url: str, device: str = "default") -> Iterator["Clie
     try:
         with Client(project, device, url=url, token=secret or None, attempts=ATTEMPTS) as client:
             yield client
-    except (ServiceError, httpx.InvalidURL) as error:
+    except (ServiceError, httpx.InvalidURL, OSError) as error:
         fail(error)
 
 

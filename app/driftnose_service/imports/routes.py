@@ -3,6 +3,7 @@ from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
 from driftnose_service.access.roles import allow
+from driftnose_service.errors import Unavailable
 from driftnose_service.imports.run import FileReport
 from driftnose_service.imports.upload import MOST_FILES, Here, import_form
 from driftnose_service.web.parameters import PROJECT, CallerIn, ProjectIn, ServiceIn
@@ -34,6 +35,9 @@ async def upload_files(
     request: Request, service: ServiceIn, caller: CallerIn, project: ProjectIn
 ) -> ImportOut:
     """Import files, each whole or not at all. One that is refused has an `error`."""
-    async with request.form(max_files=MOST_FILES) as form:
-        reports = await run_in_threadpool(import_form, Here(service, caller, project), form)
+    try:
+        async with request.form(max_files=MOST_FILES) as form:
+            reports = await run_in_threadpool(import_form, Here(service, caller, project), form)
+    except OSError as error:
+        raise Unavailable(f"the upload cannot be kept on disk: {error.strerror}") from None
     return ImportOut(files=reports)

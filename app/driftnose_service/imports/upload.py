@@ -1,6 +1,9 @@
 """Import uploaded files into this service, by the path that `driftnose import` takes."""
 
+import gzip
 import shutil
+import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -11,7 +14,7 @@ from starlette.datastructures import FormData, UploadFile
 
 from driftnose.client import ServiceError
 from driftnose_service.access.roles import Caller, Rule
-from driftnose_service.errors import Invalid, Refusal, Unavailable
+from driftnose_service.errors import Invalid, Refusal, TooLarge
 from driftnose_service.imports.options import ImportOptions
 from driftnose_service.imports.run import FileReport, run
 from driftnose_service.labels import results
@@ -27,6 +30,7 @@ from driftnose_service.traces.schemas import TracesIn
 from driftnose_service.web.replies import describe
 
 MOST_FILES = 2000
+MOST_UNZIPPED = 2**28  # bytes
 DEEPEST = 8  # folders that are kept of a file's path
 LONGEST_NAME = 255  # bytes
 
@@ -78,14 +82,12 @@ def import_form(here: Here, form: FormData) -> list[FileReport]:
     try:
         with TemporaryDirectory() as folder:
             return list(run(_save(files, Path(folder), options), options, here))
-    except OSError as error:
-        raise Unavailable(f"the upload cannot be kept on disk: {error.strerror}") from None
     except ServiceError as error:
         raise Refusal(str(error), error.status) from None
 
 
 def _save(files: list[UploadFile], folder: Path, options: ImportOptions) -> list[Path]:
-    paths = []
+    paths, room = [], MOST_UNZIPPED
     for file in files:
         name = file.filename or ""
         parts = PurePosixPath(name.replace("\\", "/").lstrip("/")).parts[-DEEPEST:]
@@ -105,4 +107,13 @@ def _save(files: list[UploadFile], folder: Path, options: ImportOptions) -> list
                 shutil.copyfileobj(file.file, saved)
         except (FileExistsError, NotADirectoryError):
             raise Invalid(f"files: {name!r} was sent twice") from None
+        if path.suffix.lower() == ".gz" and (room := room - _unzipped_size(path, room)) <= 0:
+            raise TooLarge("files: they unzip to over 256 MiB; use driftnose import")
     return paths
+
+
+def _unzipped_size(path: Path, most: int) -> int:
+    """Up to `most`. A broken file is left for its reader to report."""
+    with suppress(gzip.BadGzipFile, EOFError, zlib.error), gzip.open(path) as file:
+        return file.seek(most)
+    return 0
