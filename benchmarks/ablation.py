@@ -25,7 +25,8 @@ WITHOUT = {
     "long-run means": {"gaussians.LONG_RUN": 0},
     "the neighbours' metric": {"spreading.METRIC_RIDGE": 1e4},
     "self-training": {"tracker.ROUNDS": 1},
-    "doubting labels": {"spreading.WRONG_LABELS": 1e-12},
+    "doubting labels": {"spreading.WRONG_LABELS": 1e-12, "tracker.RULED_OUT": 0},
+    "the roll call": {"tracker.roll_call": lambda *_: []},
     "curiosity": {"questions.CURIOSITY": 0, "questions.APART": 1e9, "questions.FIRST_APART": 1e9},
 }
 
@@ -37,15 +38,12 @@ def row(folder, part):
         for name, value in WITHOUT[part].items():
             stack.enter_context(patch(f"driftnose.tracking.{name}", value))
         ordered = run(data, [Trial("stream-ordered", "auto", 0)], [0])[0].summary()
-        chained = [
-            r.summary()["accuracy"]
-            for r in run(data, [Trial("chained", "auto", n) for n in (0, 10)])
-        ]
-        wrong = np.mean(
-            [cases.wrong_answers(uci, np.random.default_rng(s))["accuracy"] for s in (0, 1)]
-        )
+        trials = [Trial("chained", "auto", labels) for labels in (0, 10)]
+        chained = [result.summary()["accuracy"] for result in run(data, trials, [0, 1])]
+        wrong = cases.wrong_answers(uci, np.random.default_rng(0))["accuracy"]
         recall = cases.missing_gas(uci, np.random.default_rng(0))["worst recall"]
-    figures = " | ".join(f"{figure:.1f}" for figure in (*chained, wrong, recall))
+        rare = cases.mostly_one_gas(uci, np.random.default_rng(0))["rare gases"]
+    figures = " | ".join(f"{figure:.1f}" for figure in (*chained, wrong, recall, rare))
     return f"| {part} | {ordered['accuracy']:.1f} ({ordered['labels']:.0f}) | {figures} |"
 
 

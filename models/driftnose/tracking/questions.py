@@ -8,13 +8,14 @@ from driftnose.tracking.gaussians import recency
 from driftnose.tracking.memory import UNKNOWN, Memory
 from driftnose.tracking.spreading import NOISE, Spread
 
-WORTH_ASKING = 0.0185  # roughly, the share of the traffic that a label is expected to put right
+WORTH_ASKING = 0.018  # roughly, the share of the traffic that a label is expected to put right
 PLANNED = 12  # requests that allow for one another; further candidates are merely ranked
 MOST_OPEN = 20  # the first answers change what else is worth asking
 LISTED = 100
 NO_BELIEF = 0.002  # a total belief this small counts as being torn
 DOUBT_WEIGHT = 0.4  # the chance of an error, for a reading that arrived on a boundary
 DISPUTED = 0.5  # the same where the spread labels and the refitted model disagree
+LONE_LABEL = 0.25  # the same for a group that has changed class on the word of one label
 UNCHECKED = 0.02  # the same for a reading that seems sure, but has no label near it
 CURIOSITY = 6.0  # what that chance starts from, while a gas without a name may be anywhere
 HALVING_ANSWERS = 4  # it halves with each so many answers that bring no new gas
@@ -34,6 +35,9 @@ def plan(memory: Memory, active: Bools, spread: Spread, era_length: int) -> list
     free = (memory.labels[active] == UNKNOWN) & readings.askable & ~readings.claimed
     suspect = spread.suspicion > 0.5
     heard = readings.labelled & ~suspect
+    # Only a mixed era of some length gives a prior that is worth a second label to overturn.
+    settled = memory.is_mixed and 2 * era_length >= YOUNG_ERA
+    overturned = _overturned(memory, active) if settled else []
     current, answers = memory.current[active], memory.answers
     usual = np.median(spread.isolation[current]) + NOISE if current.any() else np.inf
 
@@ -59,6 +63,9 @@ def plan(memory: Memory, active: Bools, spread: Spread, era_length: int) -> list
         around = spread.neighbours[suspect & current]
         witnesses = around[~heard[around].any(1)]
         worth[witnesses] += WORTH_ASKING
+        for group in overturned:
+            if heard[group].sum() < 2:
+                worth[group] += LONE_LABEL * traffic[group].sum()
 
         ranked = np.flatnonzero(free)[np.argsort(-worth[free], kind="stable")].tolist()
         wanted = bool(worth[ranked[0]] > WORTH_ASKING) and len(picks) < MOST_OPEN
@@ -78,6 +85,15 @@ def plan(memory: Memory, active: Bools, spread: Spread, era_length: int) -> list
         )
         for row, wanted, strange in picks
     ]
+
+
+def _overturned(memory: Memory, active: Bools) -> list[Bools]:
+    """The groups of readings that the latest labels have moved from one class to another."""
+    before, now = memory.prior[active].argmax(1), memory.guesses[active]
+    moves = np.where(
+        memory.current[active] & (before != now), before * len(memory.classes) + now, -1
+    )
+    return [moves == move for move in np.unique(moves[moves >= 0])]
 
 
 def _chance_of_error(memory: Memory, active: Bools, spread: Spread) -> Floats:
