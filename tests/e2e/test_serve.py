@@ -1,4 +1,5 @@
 import subprocess
+import sys
 
 import numpy as np
 import psutil
@@ -47,6 +48,11 @@ def test_it_learns_with_no_call_and_outlives_its_worker_and_a_kill(tmp_path):
         lab.http = server.http
         eventually(lambda: not lab.device()["behind"])
         assert lab.accuracy(*gases(10, drift=2.5, seed=1)) == 1
+
+
+def test_the_process_that_answers_requests_loads_no_learner():
+    code = "import sys, driftnose_service.server; print({'sklearn', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 def test_a_database_that_cannot_be_opened_is_explained(tmp_path):

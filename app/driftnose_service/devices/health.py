@@ -1,13 +1,16 @@
 """A device's health, and the history of its changes."""
 
 from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
 
-from driftnose.learner import Health
 from driftnose_service.devices.schemas import HealthName, Movement
 from driftnose_service.devices.sensors import sensor_names
 from driftnose_service.queue.requests import open_requests
 from driftnose_service.service import Scope
 from driftnose_service.storage.tables import DeviceTable, EventTable
+
+if TYPE_CHECKING:  # the process that answers requests never loads the learner
+    from driftnose.learner import Health
 
 MOST_MOVED = 3
 
@@ -32,7 +35,7 @@ def moved_most(device: DeviceTable) -> list[Movement]:
     return [Movement(sensor=name, deviations=far) for name, far in ranked[:MOST_MOVED] if far]
 
 
-def record_findings(scope: Scope, device: DeviceTable, found: Health) -> None:
+def record_findings(scope: Scope, device: DeviceTable, found: "Health") -> None:
     """Keep what a refresh found, and write an event for each thing that has changed."""
     names, before = sensor_names(scope), device.findings
     faults = {names[sensor]: fault for sensor, fault in found.faults.items()}

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import median_filter
-from scipy.signal import find_peaks
 
 from driftnose.arrays import Floats, standardise
 
@@ -26,6 +24,9 @@ class Piece:
 
 def find_exposures(samples: Floats) -> list[Piece]:
     """The peaks of what samples (steps, sensors) share, whether a gas lifts or lowers it."""
+    from scipy.ndimage import median_filter  # slow to import, and rarely needed
+    from scipy.signal import find_peaks
+
     z = standardise(samples.clip(-1e100, 1e100))
     variances, axes = np.linalg.eigh(z.T @ z)
     common = z @ axes[:, -1]

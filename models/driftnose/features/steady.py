@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import trim_mean
 
 from driftnose.features.transient import REFERENCE_RATE_HZ, Span, TraceFeatures, phases
 
@@ -25,8 +24,9 @@ def extract(
     trace = np.asarray(samples, dtype=float)
     exposed = trace[phases(len(trace), rate_hz, exposure, recovery)[0]]
     settled = exposed[-max(1, round(SETTLED_SHARE * len(exposed))) :]
+    cut = int(TRIMMED_SHARE * len(settled))
     with np.errstate(all="ignore"):
-        levels = trim_mean(settled, TRIMMED_SHARE, axis=0)
+        levels = np.sort(settled, axis=0)[cut : len(settled) - cut].mean(0)
     if not np.isfinite(levels).all():
         raise ValueError("the values give features that are not finite")
     return TraceFeatures(levels, [])

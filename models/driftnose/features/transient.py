@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.signal import lfilter
 
 from driftnose.arrays import Floats
 
@@ -69,6 +68,8 @@ def ema(trace: Floats, a: float, rate_hz: float = REFERENCE_RATE_HZ) -> Floats:
     One sample spans m = 100 / rate reference steps. Along a straight line between two samples,
     those m steps sum to y[k] = (1 − a)^m y[k−1] + (1 − (1 − a)^m) (r[k] − r[k−1]) / m.
     """
+    from scipy.signal import lfilter  # takes a second, which every start would otherwise pay
+
     steps = REFERENCE_RATE_HZ / rate_hz
     kept = (1 - a) ** steps
     changes = np.diff(trace, axis=0, prepend=trace[:1])

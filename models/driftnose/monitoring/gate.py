@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import binom
+from scipy.special import bdtr
 
 from driftnose.arrays import Ints, thin
 from driftnose.model import Model
@@ -43,7 +43,7 @@ def judge(candidate: Model, served: Model | None, readings: Readings) -> Verdict
         f"model {len(theirs)}."
     )
     faults = []
-    if losses > wins and binom.cdf(wins, wins + losses, 0.5) < SIGNIFICANCE:
+    if losses > wins and bdtr(wins, wins + losses, 0.5) < SIGNIFICANCE:
         faults.append(f"It does worse on recent labels. {score}")
     if collapse := _collapse(candidate, served, readings):
         faults.append(collapse)
