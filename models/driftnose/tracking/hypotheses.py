@@ -19,7 +19,7 @@ HALF_TRUSTED = 200  # readings at which an era's own covariance counts as much a
 MIXED = 0.12  # of the past's spread between classes; an era with less holds about one gas
 # What a hypothesis pays, in the units of its fit, which are twice the log-likelihood a reading:
 MOVING = 2.0  # for each e-fold of the squared distance that it moves the classes
-DISAGREEING = 5.0  # for overruling the past's model on every reading
+DISAGREEING = 7.5  # for overruling the past's model on every reading
 CONTRADICTING = 2.0  # for each label that it gets wrong
 SHARPNESS = 2.0
 

@@ -24,6 +24,7 @@ FIRST_APART, APART_AN_ANSWER = 1.3, 0.25  # what that bar starts from, and how i
 PAST_WEIGHT = 0.03  # of a reading from an earlier era
 PAST_SHARE = 0.1  # of such a reading counts towards its class, which it would otherwise dilute
 YOUNG_ERA = 150  # readings; in a longer era, a class with few is rare rather than unseen
+SETTLED_ERA = 100  # readings
 MANY_MOVED = 0.3  # the power by which urgency grows with the gases in an era
 MOST_URGENCY = 4.0
 
@@ -35,8 +36,8 @@ def plan(memory: Memory, active: Bools, spread: Spread, era_length: int) -> list
     free = (memory.labels[active] == UNKNOWN) & readings.askable & ~readings.claimed
     suspect = spread.suspicion > 0.5
     heard = readings.labelled & ~suspect
-    # Only a mixed era of some length gives a prior that is worth a second label to overturn.
-    settled = memory.is_mixed and 2 * era_length >= YOUNG_ERA
+    # Only in a mixed era of some length is the model sure enough to check a label with another.
+    settled = memory.is_mixed and era_length >= SETTLED_ERA
     overturned = _overturned(memory, active) if settled else []
     current, answers = memory.current[active], memory.answers
     usual = np.median(spread.isolation[current]) + NOISE if current.any() else np.inf
@@ -60,7 +61,7 @@ def plan(memory: Memory, active: Bools, spread: Spread, era_length: int) -> list
         apart = current * np.sort(variance[spread.neighbours])[:, 1] / far
         worth = np.maximum(worth, WORTH_ASKING * apart * (apart > 1))
 
-        around = spread.neighbours[suspect & current]
+        around = spread.neighbours[suspect & current & settled]
         witnesses = around[~heard[around].any(1)]
         worth[witnesses] += WORTH_ASKING
         for group in overturned:
