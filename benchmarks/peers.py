@@ -113,7 +113,7 @@ LABEL_FREE = {
         {"C": (0.1, 10), "rescale": BOTH, "reg_e": (0.003, 0.03)},
     ),
 }
-WEIGHTS = {"C": (3, 100), "weight": (10, 300)}
+WEIGHTS = {"C": (10,), "weight": (10, 300)}
 ACTIVE = {
     "scikit-activeml margin": (
         partial(Active, strategy=UncertaintySampling, method="margin_sampling"),

@@ -20,7 +20,7 @@ from benchmarks.common import service, uci
 from tests.api import Project
 from tests.server import Server, eventually, free_port
 
-SECONDS, ROUNDS = 4, 3
+SECONDS, ROUNDS = 3, 3
 SCRIPT = """
 wrk.method, wrk.body = "POST", io.open("%s"):read("*a")
 wrk.headers["Content-Type"] = "application/json"
