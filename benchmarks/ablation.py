@@ -36,7 +36,11 @@ PARTS = {
         }
     },
     "a missing gas": {
-        "curiosity": {"questions.CURIOSITY": 0, "questions.APART": NEVER, "questions.FIRST_APART": NEVER}
+        "curiosity": {
+            "questions.CURIOSITY": 0,
+            "questions.APART": NEVER,
+            "questions.FIRST_APART": NEVER,
+        }
     },
     "rare gases": {"the roll call": {"tracker.roll_call": lambda *_: []}},
 }
@@ -47,7 +51,9 @@ def main(folder):
     uci = {int(batch.name): (batch.features, batch.labels) for batch in data.batches}
 
     def trial(protocol, labels, seeds):
-        return lambda: run(data, [Trial(protocol, "auto", labels)], range(seeds))[0].summary()["accuracy"]
+        return lambda: run(data, [Trial(protocol, "auto", labels)], range(seeds))[0].summary()[
+            "accuracy"
+        ]
 
     def case(play, figure):
         return lambda: np.mean([play(uci, np.random.default_rng(seed))[figure] for seed in (1, 2)])
