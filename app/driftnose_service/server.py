@@ -1,5 +1,6 @@
 """Run the application with all that goes on in the background."""
 
+import gc
 import signal
 import socket
 import sys
@@ -42,6 +43,7 @@ def run(app: FastAPI, listener: socket.socket) -> None:
     """Until SIGINT or SIGTERM."""
     logs.configure()
     threadpool_limits(1)  # idle BLAS threads spin, and requests are too small to share out
+    gc.freeze()  # else each full collection walks every loaded module, and stalls all requests
     options = uvicorn.Config(
         app, log_config=None, access_log=False, timeout_graceful_shutdown=SHUTDOWN_SECONDS
     )
