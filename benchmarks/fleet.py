@@ -5,6 +5,7 @@ python -m benchmarks.fleet data/uci-drift [MINUTES]
 
 import sys
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -39,12 +40,13 @@ def main(folder, minutes=10):
                     datetime.fromisoformat(d["refreshed_at"] or began.isoformat()) for d in devices
                 ]
                 waited = max(waited, (datetime.now(UTC) - min(last)).total_seconds())
-        errors = sum(bool(done.exception()) for done in posts) + sum(
-            bool(d["error"]) for d in devices
-        )
+        errors = Counter(repr(done.exception())[:200] for done in posts if done.exception())
+        errors.update(device["error"] for device in devices if device["error"])
+        for cause, count in errors.items():
+            print(f"{count} times: {cause}")
         times = [done.result() for done in posts if not done.exception()]
         print(
-            f"{len(posts):,} posts, {errors} errors, median {np.median(times):.0f} ms, p99 "
+            f"{len(posts):,} posts, {errors.total()} errors, median {np.median(times):.0f} ms, p99 "
             f"{np.quantile(times, 0.99):.0f} ms; no device went over {waited:.0f} s without a "
             f"refresh; peak {peak:.0f} MB; database {server.file.stat().st_size / 1e6:.0f} MB"
         )

@@ -71,7 +71,10 @@ def mlserver(venv, features, labels):
                 return httpx.get(f"{url}/ready", trust_env=False).is_success
 
         with subprocess.Popen(
-            [programs / "mlserver", "start", "."], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            [programs / "mlserver", "start", "."],
+            cwd=folder,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         ) as process:
             try:
                 eventually(ready)
