@@ -16,6 +16,7 @@ from driftnose_service.operations.repeating import Repeating
 from driftnose_service.refresh.worker import Background, LocalWorker
 from driftnose_service.service import Service
 
+IDLE_SECONDS = 75  # longer than clients keep a connection, so none is closed as it is used again
 SHUTDOWN_SECONDS = 20  # for the requests that are under way
 
 
@@ -45,7 +46,11 @@ def run(app: FastAPI, listener: socket.socket) -> None:
     threadpool_limits(1)  # idle BLAS threads spin, and requests are too small to share out
     gc.freeze()  # else each full collection walks every loaded module, and stalls all requests
     options = uvicorn.Config(
-        app, log_config=None, access_log=False, timeout_graceful_shutdown=SHUTDOWN_SECONDS
+        app,
+        log_config=None,
+        access_log=False,
+        timeout_keep_alive=IDLE_SECONDS,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     for stop in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises it again once it has shut down
         signal.signal(stop, lambda *_: sys.exit(0))
