@@ -17,7 +17,7 @@ class Caller:
     role: Role
     project: str | None = None  # None for every project
 
-    def sees(self, project: str) -> bool:
+    def sees(self, project: str | None) -> bool:
         return self.project in (None, project)
 
 
@@ -27,7 +27,7 @@ class Rule:
     any_project: bool = False  # the route has no project in its path, and filters by itself
 
     def check(self, caller: Caller, project: str | None) -> None:
-        if caller.project not in (None, project) and not self.any_project:
+        if not caller.sees(project) and not self.any_project:
             raise Forbidden(f"this token is for the project {caller.project!r} alone")
         if caller.role not in (*self.roles, "admin"):
             needed = " or ".join([*self.roles, "admin"])

@@ -14,7 +14,7 @@ from driftnose_service.storage.tables import TokenTable
 
 
 def create(service: Service, caller: Caller, body: TokenIn) -> NewToken:
-    if caller.project not in (None, body.project):
+    if not caller.sees(body.project):
         raise Forbidden(f"project: this token can make tokens for {caller.project!r} alone")
     if caller.name is None and (body.role, body.project) != ("admin", None):
         raise Conflict(
