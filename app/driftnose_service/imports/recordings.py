@@ -36,10 +36,9 @@ class Recording:
 
 def runs_across(sheet: Sheet) -> bool:
     """Whether each row is one channel: long, and far smoother than the columns."""
-    rows = [[abs(_rough(cell)) for cell in cells[1:]] for _, cells in sheet.sample]
-    if sheet.width <= max(FEWEST_STEPS, len(rows)) or len(rows) < 2:
+    if sheet.width <= max(FEWEST_STEPS, len(sheet.sample)) or len(sheet.sample) < 2:
         return False
-    values = np.array(rows)
+    values = np.array([[abs(_rough(cell)) for cell in cells[1:]] for _, cells in sheet.sample])
     if np.isnan(values).mean() > 0.1:
         return False
     along, between = (np.nanmedian(np.abs(np.diff(values, axis=axis))) for axis in (1, 0))

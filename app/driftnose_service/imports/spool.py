@@ -36,13 +36,11 @@ class Spool:
 
     file: IO[bytes]
     count: int = 0
-    requests: int = 0
     labels: Counter[str] = field(default_factory=Counter)
     devices: set[str] = field(default_factory=set)
 
     def add(self, places: list[str], body: Json) -> None:
         self.file.write(to_json(places) + b"\n" + to_json(body, exclude_none=True) + b"\n")
-        self.requests += 1
 
     def __iter__(self) -> Iterator[tuple[list[str], bytes]]:
         self.file.seek(0)
