@@ -71,6 +71,9 @@ def test_channels_are_matched_by_name(lab):
             {},
             ["green", "red"],
         ),
+        ({"list.csv": "file,label\ntea/run_1.csv,green\n"}, {}, ["green", None]),
+        ({"tea/list.csv": "file,label\nrun_1.csv,green\n"}, {}, ["green", None]),
+        ({"list.csv": "file,label\nC:\\Lab\\Wine\\run_1.csv,red\n"}, {}, [None, "red"]),
         ({}, {}, [None, None]),
     ],
 )
@@ -79,6 +82,24 @@ def test_labels_come_from_a_folder_a_name_or_a_manifest(lab, extra, options, lab
         {"tea/run_1.csv": text(SAMPLES), "wine/run_1.csv": text(2 * SAMPLES), **extra}, **options
     )
     assert [reading["label"] for reading in lab.readings()] == labels
+
+
+@pytest.mark.parametrize(
+    ("listed", "files", "cause"),
+    [
+        (["tea/a.csv"], ["a.csv"], None),
+        (["a.csv"], ["tea/a.csv"], None),
+        (["tea/a.csv"], ["wine/a.csv"], "lists tea/a.csv, but this one is in wine"),
+        (["may/tea/a.csv"], ["june/tea/a.csv"], "lists may/tea/a.csv, but this one is in june"),
+        (["a.csv"], ["tea/a.csv", "wine/a.csv"], "lists a.csv, which fits several files"),
+        (["tea/a.csv", "wine/a.csv"], ["a.csv"], "lists several of this name"),
+    ],
+)
+def test_a_manifest_labels_no_file_that_it_may_not_mean(lab, listed, files, cause):
+    manifest = "file,label\n" + "".join(f"{name},green\n" for name in listed)
+    _, *reports = lab.upload({"list.csv": manifest} | dict.fromkeys(files, text(SAMPLES)))
+    assert [reading["label"] for reading in lab.readings()] == ([] if cause else ["green"])
+    assert all(cause in report["error"] for report in reports if cause)
 
 
 def test_a_long_recording_is_not_taken_for_one_exposure(lab):

@@ -1,7 +1,9 @@
 """What is known of a whole file: from a manifest, its folder, its name, or the options."""
 
+import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from driftnose.datasets.sheets import open_sheet
@@ -40,13 +42,19 @@ def read_manifest(path: Path, options: ImportOptions) -> Manifest | None:
 
 
 class Catalogue:
-    """Finds a file in the manifests by the end of its path. It never opens what they name."""
+    """Gives each entry of the manifests to the file whose path ends most like it.
 
-    def __init__(self, manifests: dict[Path, Manifest]) -> None:
-        self._by_name = defaultdict(list)
+    Only the ends count, since folders get moved and an upload may come without them.
+    """
+
+    def __init__(self, manifests: dict[Path, Manifest], files: Sequence[Path]) -> None:
+        self._files = Counter(ending for path in set(files) for ending in _endings(path))
+        self._entries = defaultdict(list)
         for path, manifest in manifests.items():
             for name, facts in manifest.items():
-                self._by_name[name.name.casefold()].append((path.parent / name, facts))
+                shared = [e for e in _endings(path.parent / name) if e in self._files]
+                if shared:
+                    self._entries[shared[0]].append((path.parent, name, facts))
 
     def facts_of(self, path: Path, options: ImportOptions) -> Json:
         facts: Json = {"label": options.label, "measured_at": options.measured_at}
@@ -54,19 +62,25 @@ class Catalogue:
             facts["label"] = path.absolute().parent.name
         elif options.labels_from == "name":  # lemon.7f3a.csv, lemon_02.csv and lemon2.csv
             facts["label"] = re.sub(r"([\s_-]\d.*|\d+)$", "", path.name.partition(".")[0]) or None
-        entries = self._by_name.get(path.name.casefold(), [])
-        shared = [_shared_ending(path.absolute(), listed.absolute()) for listed, _ in entries]
-        if shared.count(max(shared, default=0)) > 1:
-            raise ValueError(
-                f"{path.name}: the manifest lists several of this name; keep its folder"
-            )
-        if entries:
-            facts |= entries[shared.index(max(shared))][1]
-        return {name: value for name, value in facts.items() if value is not None}
+        return {name: v for name, v in (facts | self._listed(path)).items() if v is not None}
+
+    def _listed(self, path: Path) -> Json:
+        if not (ending := next((e for e in _endings(path) if e in self._entries), None)):
+            return {}
+        (folder, name, facts), *others = self._entries[ending]
+        above = path.absolute().parents[min(len(ending), len(path.absolute().parents)) - 1]
+        if others:
+            cause = "lists several of this name; keep its folder"
+        elif self._files[ending] > 1:
+            cause = f"lists {name}, which fits several files; add its folder there"
+        elif len(ending) < len(name.parts) and above != folder.absolute():
+            cause = f"lists {name}, but this one is in {above.name}"
+        else:
+            return facts
+        raise ValueError(f"{path.name}: the manifest {cause}")
 
 
-def _shared_ending(one: Path, other: Path) -> int:
-    pairs = zip(reversed(one.parts), reversed(other.parts), strict=False)
-    return next(
-        (n for n, (a, b) in enumerate(pairs) if a.casefold() != b.casefold()), len(one.parts)
-    )
+def _endings(path: Path) -> list[tuple[str, ...]]:
+    """From the whole path down to the name alone."""
+    parts = Path(os.path.normpath(path.absolute()).casefold()).parts
+    return [parts[start:] for start in range(len(parts))]

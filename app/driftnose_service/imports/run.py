@@ -47,7 +47,7 @@ def run(
         yield FileReport(file="the manifest", error=str(error))
         return
     yield from (_describe_manifest(path, manifest) for path, manifest in manifests.items())
-    catalogue, project, given = Catalogue(manifests), _project(target), set(paths)
+    catalogue, project, given = Catalogue(manifests, paths), _project(target), set(paths)
     for path in paths:
         if path in manifests or (
             suffix_of(path) == bosch.LABELS and path.with_suffix(bosch.RAW) in given
