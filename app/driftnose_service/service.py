@@ -52,7 +52,7 @@ class Service:
         A project thus has one writer at a time on PostgreSQL as on SQLite: its ids and revisions
         commit in order, and checking before writing is safe.
         """
-        with self.database.write() as session:
+        with self.database.write(project) as session:
             yield replace(self.scope(session, project, lock=True), author=author)
 
     def scope(self, session: Session, name: str, lock: bool = False) -> "Scope":

@@ -1,10 +1,18 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+from anyio.to_thread import current_default_thread_limiter
+
 from driftnose_service.readings.commits import Post, commit
 from driftnose_service.readings.schemas import ReadingsIn
 from driftnose_service.refresh import run
 from driftnose_service.refresh.schedule import due_devices
+from driftnose_service.storage import database
+from tests.api import Project
+from tests.server import eventually
 from tests.simulated import gases
+
+SECRET = {"Authorization": "Bearer secret"}
 
 
 def post(key, value=1.0, device="default", width=2):
@@ -62,3 +70,43 @@ def test_an_awaited_refresh_and_the_longest_overdue_take_turns(lab, service, clo
     lab.label(ids[:1])
     clock.advance(minutes=1)
     assert [due.device for due in due_devices(service, each=2)] == ["d", "a", "b"]
+
+
+def test_writes_that_wait_for_a_long_one_hold_up_no_prediction(start):
+    http = start(token="secret")
+    made = http.post("/v1/tokens", json={"name": "a", "role": "admin"}, headers=SECRET).json()
+    http.headers["Authorization"] = f"Bearer {made['token']}"
+    lab, service = Project(http), http.app.state.service
+    lab.calibrate(*gases(12))
+    threads = http.portal.call(current_default_thread_limiter)
+    with ThreadPoolExecutor(50) as pool, service.writing("lab"):
+        posts = [
+            pool.submit(lab.post, "/traces", traces=[{"samples": [[1], [2]]}]) for _ in range(45)
+        ]
+        eventually(lambda: not threads.available_tokens)
+        service.keyring.forget()
+        assert pool.submit(lab.accuracy, *gases(1)).result(timeout=10) == 1
+    assert len({done.result()["readings"][0]["id"] for done in posts}) == 45
+
+
+@pytest.mark.parametrize("same_process", [True, False])
+def test_a_write_that_waits_too_long_is_a_503(start, monkeypatch, same_process):
+    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 0.2)
+    lab, row = Project(start()), {"features": [1.0]}
+    with (lab.http if same_process else start()).app.state.service.writing("lab"):
+        assert "is busy" in lab.post("/readings", 503, readings=[row])["detail"]
+    assert len(lab.post("/readings", readings=[row])["readings"]) == 1
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_replica_that_freezes_in_a_write_loses_its_lock(lab, start, monkeypatch):
+    def freeze():
+        with start().app.state.service.writing("lab") as scope:
+            scope.project.dimension = 7
+            lab.add(*gases(1))
+
+    monkeypatch.setattr(database, "STALL_SECONDS", 0.5)
+    with pytest.raises(database.OUTAGES):
+        freeze()
+    assert (lab.get("")["dimension"], lab.device()["readings"]) == (8, 3)

@@ -1,12 +1,12 @@
 """Whose a token is. Answers are kept for a moment, which is how long a revocation takes."""
 
+import asyncio
 import hashlib
 import hmac
 import time
 from ipaddress import ip_address
 
 from sqlalchemy import bindparam, select
-from starlette.concurrency import run_in_threadpool
 
 from driftnose_service.access.roles import Caller
 from driftnose_service.config import Config
@@ -35,6 +35,8 @@ def is_loopback(host: str) -> bool:
 
 
 class Keyring:
+    """It keeps out of the routes' thread pool, which writes that wait for a lock can fill."""
+
     def __init__(self, config: Config, database: Database) -> None:
         self._database = database
         self._configured = digest_of(config.token.get_secret_value()) if config.token else ""
@@ -45,7 +47,7 @@ class Keyring:
     async def locked(self) -> bool:
         """Whether calls need a token: beyond loopback, or once any token exists."""
         if not self._locked and (now := time.monotonic()) >= self._open_until:
-            if await run_in_threadpool(self._database.glance, _ANY):
+            if await asyncio.to_thread(self._database.glance, _ANY):
                 self._locked = True
             self._open_until = now + KEPT_SECONDS
         return self._locked
@@ -56,7 +58,7 @@ class Keyring:
             return CONFIGURED
         if (known := self._known.get(digest)) and now < known[1]:
             return known[0]
-        if row := await run_in_threadpool(self._database.glance, _OWNER, digest=digest):
+        if row := await asyncio.to_thread(self._database.glance, _OWNER, digest=digest):
             self._known[digest] = (caller := Caller(*row)), now + KEPT_SECONDS
             return caller
         return None

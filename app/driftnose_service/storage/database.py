@@ -3,10 +3,11 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from alembic import command
 from alembic.config import Config as AlembicConfig
@@ -21,26 +22,31 @@ from sqlalchemy import (
     make_url,
     select,
 )
-from sqlalchemy.exc import InterfaceError, OperationalError
+from sqlalchemy.exc import InterfaceError, InternalError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
 
 LOCK_WAIT_SECONDS = 60
+STALL_SECONDS = 30  # then PostgreSQL frees the locks of a writer whose machine froze or vanished
 SETUP_LOCK = 0x6472_6966_746E  # any number that other programs are unlikely to lock
 # A full disk, a lost connection, a lock that is never given up: none is the caller's fault.
-OUTAGES = (OperationalError, InterfaceError, PoolTimeout)
+OUTAGES = (OperationalError, InterfaceError, InternalError, PoolTimeout)
 
 
 class Database:
     def __init__(self, url: str) -> None:
         address = make_url(url if "://" in url else f"sqlite:///{url}")
         self.is_sqlite = address.get_backend_name() == "sqlite"
-        self._one_writer: AbstractContextManager[object] = nullcontext()
+        self._turns: WeakValueDictionary[str | None, threading.Lock] = WeakValueDictionary()
         self._reader: Engine
         if not self.is_sqlite:
             self.engine = self._writer = _postgresql(address)
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
             self._glancer = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+            self._timeouts = select(
+                func.set_config("lock_timeout", f"{LOCK_WAIT_SECONDS}s", True),
+                func.set_config("idle_in_transaction_session_timeout", f"{STALL_SECONDS}s", True),
+            )
             return
         if address.database in (None, "", ":memory:"):
             raise ValueError("the database must be a file, because a second process learns from it")
@@ -52,8 +58,6 @@ class Database:
         self._glancer = self.engine.execution_options(begin=None)
         # A deferred transaction that reads and then writes can lose an update or fail to lock.
         self._writer = self.engine.execution_options(begin="BEGIN IMMEDIATE")
-        # Threads queue here, in turn; SQLite's own wait is a sleep that can starve one of them.
-        self._one_writer = threading.Lock()
         event.listen(self.engine, "connect", _configure_sqlite)
         event.listen(self.engine, "begin", _begin_sqlite)
 
@@ -64,13 +68,26 @@ class Database:
             yield session
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
-        """One transaction, which is on disk when the block ends and undone if it raises."""
-        with (
-            self._one_writer,
-            Session(self._writer, expire_on_commit=False) as session,
-            session.begin(),
-        ):
+    def write(self, project: str | None = None) -> Iterator[Session]:
+        """One transaction, which is on disk when the block ends and undone if it raises.
+
+        Threads that would wait for the same lock queue here first, holding no connection. Else they
+        would use up PostgreSQL's, and SQLite's own wait is a sleep that can starve one of them.
+        """
+        turn = self._turns.setdefault(None if self.is_sqlite else project, threading.Lock())
+        if not turn.acquire(timeout=LOCK_WAIT_SECONDS):
+            raise PoolTimeout(f"other writes took over {LOCK_WAIT_SECONDS} s")
+        try:
+            with self._transaction() as session:
+                if not self.is_sqlite:
+                    session.connection().execute(self._timeouts)
+                yield session
+        finally:
+            turn.release()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Session]:
+        with Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
 
     def glance(self, query: Executable, **parameters: object) -> Any:
@@ -81,7 +98,7 @@ class Database:
     @contextmanager
     def set_up(self) -> Iterator[Session]:
         """A transaction for work that replicas starting together must do one at a time."""
-        with self.write() as session:
+        with self._transaction() as session:
             if not self.is_sqlite:
                 session.execute(select(func.pg_advisory_xact_lock(SETUP_LOCK)))
             yield session

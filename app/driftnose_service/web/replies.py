@@ -39,7 +39,7 @@ def as_refusal(error: Exception) -> Refusal:
     if isinstance(error, ClientDisconnect):
         return Refusal("the connection closed before the body was complete")
     logger.error("storage is unavailable: %s", outage_cause(error))
-    return Unavailable("the database cannot be reached, or its disk is full; try again")
+    return Unavailable("the database is busy or cannot be reached, or its disk is full; try again")
 
 
 def wants_page(request: HTTPConnection) -> bool:
