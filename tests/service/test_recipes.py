@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from driftnose.simulation import SimulatedNose
+from driftnose_service.traces import deriving
 from tests.api import Project
 
 DIVIDER = {"supply_volts": 5, "load_ohms": 20_000}
@@ -126,3 +127,29 @@ def test_a_reading_without_a_trace_is_never_stranded(lab):
     lab.post("/readings", readings=[{"features": [1.0] * 8}])
     assert "reading 2 has no trace" in lab.put("", 409, extractor="steady")["detail"]
     assert lab.put("", channels=[{"name": "MQ-3"}])["sensors"] == ["MQ-3"]
+
+
+def test_posting_goes_on_while_features_are_made_again(http, lab, monkeypatch):
+    def post(level, project=lab):
+        project.post("/traces", traces=[{"samples": [[1.0], [level], [level]], "key": str(level)}])
+
+    other = Project(http, "other")
+    lab.post("/readings", readings=[{"features": [1.0] * 8}], device="gone")
+    late = http.post("/v1/features", json={"samples": [[1.0], [2.0], [2.0]]}).json()["features"]
+    lab.post("/readings", readings=[{"features": late, "key": "2.0"}])
+    for level in (3.0, 4.0, 5.0):
+        post(level), post(level, other)
+    work_ahead, derive, under_lock = deriving.Deriver.work_ahead, deriving._derive, []
+
+    def meanwhile(*arguments):
+        work_ahead(*arguments)
+        post(2.0), post(6.0)  # the trace of an old reading, and a new one
+        lab.call("DELETE", "/devices/gone", 204)
+        monkeypatch.setattr(deriving, "_derive", lambda *a: under_lock.append(a) or derive(*a))
+
+    monkeypatch.setattr(deriving, "AT_A_TIME", 2)
+    monkeypatch.setattr(deriving.Deriver, "work_ahead", meanwhile)
+    lab.put("", extractor="steady")
+    assert [r["features"] for r in lab.readings()] == [[2], [3], [4], [5], [6]]
+    assert len(under_lock) == 2
+    assert {len(r["features"]) for r in other.readings()} == {8}

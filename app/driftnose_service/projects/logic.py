@@ -1,36 +1,56 @@
 from contextlib import suppress
 from importlib.util import find_spec
+from tempfile import SpooledTemporaryFile
 
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
+from driftnose.features.recipe import Recipe
 from driftnose.settings import TORCH_MISSING
 from driftnose_service.classes.names import ClassNames
 from driftnose_service.devices.lookup import devices_of
-from driftnose_service.errors import Conflict, Invalid
+from driftnose_service.errors import Conflict, Invalid, NotFound
 from driftnose_service.projects.layout import check_names, set_dimension
 from driftnose_service.projects.schemas import ProjectChange, ProjectOut, ProjectSettings
 from driftnose_service.refresh import schedule
 from driftnose_service.service import Scope, Service
-from driftnose_service.storage.tables import ProjectTable
+from driftnose_service.storage.tables import Json, ProjectTable
+from driftnose_service.traces.deriving import Deriver
 from driftnose_service.traces.recompute import change_recipe
+
+SPOOLED_BYTES = 2**24
 
 
 def put(service: Service, name: str, change: ProjectChange) -> ProjectOut:
     """Create the project if need be, and change the fields that were given."""
-    with service.database.write() as session:
-        if not session.scalar(select(ProjectTable.id).where(ProjectTable.name == name)):
-            # A rival request may create it first.
-            with suppress(IntegrityError), session.begin_nested():
-                session.add(ProjectTable(name=name, settings={}, created_at=service.clock()))
-        scope = service.scope(session, name, lock=True)
-        _update(scope, change)
-        return show(scope)
+    with SpooledTemporaryFile(SPOOLED_BYTES) as file:
+        deriver = Deriver(file)
+        if recipe := _new_recipe(service, name, change):
+            deriver.work_ahead(service, name, recipe)
+        with service.database.write(name) as session:
+            if not session.scalar(select(ProjectTable.id).where(ProjectTable.name == name)):
+                # A rival request may create it first.
+                with suppress(IntegrityError), session.begin_nested():
+                    session.add(ProjectTable(name=name, settings={}, created_at=service.clock()))
+            scope = service.scope(session, name, lock=True)
+            _update(scope, change, deriver)
+            return show(scope)
 
 
-def _update(scope: Scope, change: ProjectChange) -> None:
-    project, devices = scope.project, devices_of(scope)
-    given = project.settings | change.model_dump(exclude_unset=True, exclude={"dimension"})
+def _new_recipe(service: Service, name: str, change: ProjectChange) -> Recipe | None:
+    with suppress(NotFound, ValueError), service.reading(name) as scope:
+        recipe = ProjectSettings.model_validate(_changed(scope, change)).recipe()
+        if recipe.sensors or not recipe.channels:
+            return None if recipe == scope.settings.recipe() else recipe
+    return None
+
+
+def _changed(scope: Scope, change: ProjectChange) -> Json:
+    return scope.project.settings | change.model_dump(exclude_unset=True, exclude={"dimension"})
+
+
+def _update(scope: Scope, change: ProjectChange, deriver: Deriver) -> None:
+    project, devices, given = scope.project, devices_of(scope), _changed(scope, change)
     settings = ProjectSettings.model_validate(given)
     try:
         settings.for_learner()
@@ -53,7 +73,7 @@ def _update(scope: Scope, change: ProjectChange) -> None:
     before = scope.settings.recipe()
     project.settings, scope.settings = given, settings
     if recipe != before:
-        change_recipe(scope, before)
+        change_recipe(scope, before, deriver)
     if recipe.channels and scope.settings.sensors != recipe.sensors:
         raise Invalid("sensors: they follow from the channels; change those")
     if recipe.channels and change.dimension not in (None, project.dimension):

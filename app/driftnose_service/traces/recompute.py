@@ -1,5 +1,6 @@
 """Change a project's channels or extractor, and make its features again from the stored traces."""
 
+import numpy as np
 from sqlalchemy import bindparam, delete, select, update
 
 from driftnose.features.recipe import Recipe
@@ -8,7 +9,7 @@ from driftnose_service.errors import Conflict, Invalid
 from driftnose_service.projects.layout import numbered_sensors, set_dimension, store_settings
 from driftnose_service.refresh import schedule
 from driftnose_service.service import Scope
-from driftnose_service.storage.columns import from_blob, to_blob
+from driftnose_service.storage.columns import to_blob
 from driftnose_service.storage.tables import (
     DeviceTable,
     ReadingTable,
@@ -17,17 +18,21 @@ from driftnose_service.storage.tables import (
     VersionTable,
     new_stamp,
 )
-from driftnose_service.traces.schemas import TIMING
+from driftnose_service.traces.deriving import Derived, Deriver
 
-AT_A_TIME = 20  # traces in memory
+_SET_FEATURES = update(ReadingTable).where(ReadingTable.id == bindparam("which"))
+_SET_ABOUT = update(TraceTable).where(TraceTable.reading_id == bindparam("which"))
 
 
-def change_recipe(scope: Scope, before: Recipe) -> None:
+def change_recipe(scope: Scope, before: Recipe, deriver: Deriver) -> None:
     """All or nothing. Models go only if a feature changed: they cannot read the new ones."""
     recipe, devices = scope.settings.recipe(), devices_of(scope)
     if recipe.channels and not recipe.sensors:
         raise Invalid("channels: at least one must be a sensor")
-    dimension, changed = _recompute(scope, recipe)
+    dimension, changed = None, False
+    for page in deriver.pages(scope, recipe):
+        dimension, changed = len(page[0].features), changed or any(d.changed for d in page)
+        _store(scope, page)
     if recipe.channels:
         store_settings(scope, sensors=recipe.sensors)
         dimension = len(recipe.sensors) * len(recipe.per_sensor)
@@ -43,31 +48,13 @@ def change_recipe(scope: Scope, before: Recipe) -> None:
     scope.project.stamp = new_stamp()
 
 
-def _recompute(scope: Scope, recipe: Recipe) -> tuple[int | None, bool]:
-    """The new dimension if any trace is stored, and whether any feature changed."""
+def _store(scope: Scope, page: list[Derived]) -> None:
     execute = scope.session.connection().execute
-    query = (
-        select(TraceTable, ReadingTable.features)
-        .join(ReadingTable)
-        .where(ReadingTable.project_id == scope.project.id, ReadingTable.id > bindparam("after"))
-        .order_by(ReadingTable.id)
-        .limit(AT_A_TIME)
-    )
-    dimension, changed, after = None, False, 0
-    while rows := execute(query, {"after": after}).all():
-        for row in rows:
-            after, timing = row.reading_id, {name: row.about[name] for name in TIMING}
-            try:
-                found = recipe(from_blob(row.samples, row.channels), **timing)
-            except ValueError as error:
-                raise Conflict(f"channels: the trace of reading {after}: {error}") from None
-            about = row.about | {"flagged": found.flagged, "context": found.context}
-            execute(update(TraceTable).filter_by(reading_id=after).values(about=about))
-            if (features := to_blob(found.values + 0.0)) != row.features:
-                execute(update(ReadingTable).filter_by(id=after).values(features=features))
-                changed = True
-            dimension = len(found.values)
-    return dimension, changed
+    if changed := [d for d in page if d.changed]:
+        rows = [{"which": d.reading_id, "features": to_blob(np.array(d.features))} for d in changed]
+        execute(_SET_FEATURES, rows)
+    if abouts := [{"which": d.reading_id, "about": d.about} for d in page if d.about]:
+        execute(_SET_ABOUT, abouts)
 
 
 def _refuse_to_strand(scope: Scope, devices: list[DeviceTable]) -> None:
