@@ -64,6 +64,31 @@ def test_a_merged_class_vanishes_from_every_version(lab):
     assert lab.label(ids[:1], "ethanl")["labels"][0]["label"] == "ethanol"
 
 
+def test_a_merged_class_is_one_in_all_that_follows(lab):
+    def count():
+        return {row["name"]: row["labelled_readings"] for row in lab.get("/classes")["classes"]}
+
+    features, _ = gases(4, names=("ethanol",), seed=1)
+    ids = lab.calibrate(features, ["ethanl"] * 4, sample="V-1")
+    lab.calibrate(features, ["ethanl"] * 4, device="other")
+    lab.post("/classes/merge", name="ethanl", into="ethanol")
+    lab.post("/classes/merge", name="ethanol", into="EtOH")
+    assert count() == {"acetone": 12, "toluene": 12, "EtOH": 20}
+    assert lab.get(f"/readings/{ids[0]}")["label"] == "EtOH"
+    assert lab.http.get(f"{lab.path}/export/readings.csv").text.count("EtOH") == 20
+    assert lab.http.get("/projects/lab/readings?label=etoh").text.count("/lab/readings/") == 20
+    sheet = [{"sample": "V-1", "label": "EtOH"}]
+    assert lab.post("/results", labels=sheet)["labelled_readings"] == 0
+
+    version = lab.refresh()["model_version"]
+    assert says(lab, features) == {"EtOH"}
+    lab.label(ids[:2], "EtOH")  # which they were already
+    assert lab.refresh()["model_version"] == version
+    lab.post("/withdrawals", reading_ids=ids[1:3])
+    lab.call("DELETE", "/devices/other", 204)
+    assert count()["EtOH"] == 14
+
+
 def test_a_class_can_be_renamed_and_renamed_back(lab):
     features = gases(1, names=("ethanol",))[0]
     for old, new in [("ethanol", "EtOH"), ("etoh", "ETOH"), ("etoh", "Ethanol")]:

@@ -1,5 +1,4 @@
 from pydantic import BaseModel, Field
-from sqlalchemy import update
 
 from driftnose.readings import fold
 from driftnose_service.classes.names import ClassNames
@@ -7,7 +6,7 @@ from driftnose_service.devices.lookup import devices_of
 from driftnose_service.errors import NotFound
 from driftnose_service.refresh import schedule
 from driftnose_service.service import Scope
-from driftnose_service.storage.tables import ReadingTable, new_stamp
+from driftnose_service.storage.tables import new_stamp
 from driftnose_service.web.fields import Body, Name, examples
 
 
@@ -34,7 +33,7 @@ def show_all(scope: Scope) -> ClassesOut:
         classes=[
             ClassOut(
                 name=row.name,
-                labelled_readings=row.labelled,
+                labelled_readings=sum(part.labelled for part in names.carried(row)),
                 aliases=[old.name for old in names.by_id.values() if old.merged_into == row.id],
             )
             for row in names.current()
@@ -55,9 +54,6 @@ def merge(scope: Scope, body: Merge) -> ClassesOut:
         for row in names.by_id.values():
             if row is source or row.merged_into == source.id:
                 row.merged_into, row.merged_at = target.id, row.merged_at or scope.now
-        relabel = update(ReadingTable).where(ReadingTable.class_id == source.id)
-        scope.session.execute(relabel.values(class_id=target.id))
-        target.labelled, source.labelled = target.labelled + source.labelled, 0
     scope.project.stamp = new_stamp()
     for device in devices_of(scope):
         schedule.corrected(scope, device)

@@ -1,16 +1,22 @@
-"""Which class a name means."""
+"""Which class a name or an id means."""
 
-from sqlalchemy import select, update
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import Select, select, update
 
 from driftnose.readings import fold
 from driftnose_service import limits
 from driftnose_service.errors import Invalid
 from driftnose_service.service import Scope
-from driftnose_service.storage.tables import ClassTable, DeviceTable
+from driftnose_service.storage.tables import ClassTable, DeviceTable, ReadingTable
 
 
 class ClassNames:
-    """A project's classes. The name of a merged class means the class that it went into."""
+    """A project's classes. The name or id of a merged class means the class that it went into.
+
+    Readings keep the id that they were labelled with, so a merge rewrites none of them.
+    """
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
@@ -21,12 +27,29 @@ class ClassNames:
     def current(self) -> list[ClassTable]:
         return [row for row in self.by_id.values() if row.merged_into is None]
 
+    def get(self, class_id: int) -> ClassTable:
+        return self.by_id[self.by_id[class_id].merged_into or class_id]
+
     def name(self, class_id: int | None) -> str | None:
+        return None if class_id is None else self.get(class_id).name
+
+    def name_then(self, class_id: int | None) -> str | None:
+        """The name that a label was given under."""
         return None if class_id is None else self.by_id[class_id].name
 
     def find(self, name: str) -> ClassTable | None:
         row = self.by_folded.get(fold(name))
-        return row and self.by_id[row.merged_into or row.id]
+        return row and self.get(row.id)
+
+    def carried(self, *classes: ClassTable) -> list[ClassTable]:
+        """These classes and the ones merged into them, as far as some reading has their id."""
+        ids = {row.id for row in classes}
+        return [r for r in self.by_id.values() if r.labelled and (r.merged_into or r.id) in ids]
+
+    def search(self, query: Select[*tuple[Any, ...]], *classes: ClassTable) -> Iterator[Any]:
+        """The rows of a query of readings, run for each id in turn, since no index spans two."""
+        for row in self.carried(*classes):
+            yield from self.scope.session.execute(query.where(ReadingTable.class_id == row.id))
 
     def today(self, name: str) -> str:
         """What a class that a stored model calls `name` is called now."""

@@ -12,7 +12,7 @@ from driftnose_service.console.labelling import is_blind
 from driftnose_service.devices.lookup import devices_of
 from driftnose_service.predictions.logic import describe
 from driftnose_service.service import Scope
-from driftnose_service.storage.tables import ReadingTable
+from driftnose_service.storage.tables import ClassTable, ReadingTable
 from driftnose_service.web.fields import Name
 
 A_PAGE = 50
@@ -40,12 +40,13 @@ def listing(scope: Scope, wanted: Filter) -> dict[str, Any]:
         conditions.append(table.id.in_(sorted(suspects)[-SEARCHED:]))
     if wanted.sample:
         conditions.append((table.project_id == scope.project.id) & (table.sample == wanted.sample))
-    if wanted.label:
-        conditions.append(
-            table.class_id == row.id if (row := classes.find(wanted.label)) else false()
-        )
-    elif wanted.show == "labelled":
-        conditions.append(table.id.in_(_latest_labelled(scope, classes, wanted.before)))
+    if wanted.label or wanted.show == "labelled":
+        among = [*filter(None, [classes.find(wanted.label)])] if wanted.label else classes.current()
+        carried = [row.id for row in classes.carried(*among)]
+        if conditions or len(carried) == 1:
+            conditions.append(table.class_id.in_(carried))
+        else:
+            conditions.append(table.id.in_(_latest_labelled(classes, among, wanted.before)))
     if wanted.device:
         conditions.append(table.device_id == chosen[0].id if chosen else false())
     walked, *checked = conditions or [table.project_id == scope.project.id]
@@ -75,7 +76,6 @@ def listing(scope: Scope, wanted: Filter) -> dict[str, Any]:
     }
 
 
-def _latest_labelled(scope: Scope, classes: ClassNames, before: int) -> list[int]:
+def _latest_labelled(classes: ClassNames, among: list[ClassTable], before: int) -> list[int]:
     query = select(ReadingTable.id).where(ReadingTable.id < before).order_by(ReadingTable.id.desc())
-    each = (query.filter_by(class_id=row.id).limit(SEARCHED) for row in classes.current())
-    return nlargest(SEARCHED, (i for one in each for i in scope.session.scalars(one)))
+    return nlargest(SEARCHED, (i for (i,) in classes.search(query.limit(SEARCHED), *among)))

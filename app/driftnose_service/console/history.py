@@ -25,10 +25,7 @@ FORMS = ((3 * 86_400, "%Y-%m-%d"), (3600, "%m-%d %H:%M"), (0, "%H:%M:%S"))  # by
 
 
 def drift_map(scope: Scope, device: DeviceTable, sample: list[ReadingTable]) -> Figure | None:
-    answered = select(LabelTable.reading_id).where(
-        LabelTable.device_id == device.id, LabelTable.asked_at.is_not(None)
-    )
-    ids = set(scope.session.scalars(answered.order_by(LabelTable.asked_at.desc()).limit(RINGED)))
+    ids = {reading_id for reading_id, _ in _answers(scope, device, RINGED)}
     asked = scope.session.scalars(select(ReadingTable).where(ReadingTable.id.in_(ids)))
     readings = sorted({*sample, *asked}, key=lambda reading: (reading.measured_at, reading.id))
     if len(readings) < 2:
@@ -90,12 +87,7 @@ def audited_accuracy(scope: Scope, device: DeviceTable) -> Figure | None:
 
 
 def labels_spent(scope: Scope, device: DeviceTable) -> Figure | None:
-    query = select(LabelTable.created_at).where(
-        LabelTable.device_id == device.id, LabelTable.asked_at.is_not(None)
-    )
-    times = sorted(
-        scope.session.scalars(query.order_by(LabelTable.asked_at.desc()).limit(MOST_ANSWERS))
-    )
+    times = sorted(at for _, at in _answers(scope, device, MOST_ANSWERS))
     if not times:
         return None
     shown = thin(np.arange(len(times)), MOST_POINTS).tolist()
@@ -107,6 +99,16 @@ def labels_spent(scope: Scope, device: DeviceTable) -> Figure | None:
         "The running total of answered requests.",
         max(5, len(times)),
     )
+
+
+def _answers(scope: Scope, device: DeviceTable, count: int) -> list[tuple[int, datetime]]:
+    """The readings of the latest answered requests, and when each was answered."""
+    query = (
+        select(LabelTable.reading_id, LabelTable.created_at)
+        .where(LabelTable.device_id == device.id, LabelTable.asked_at.is_not(None))
+        .order_by(LabelTable.asked_at.desc())
+    )
+    return [(reading_id, at) for reading_id, at in scope.session.execute(query.limit(count))]
 
 
 def _class_of(classes: ClassNames, reading: ReadingTable) -> str:

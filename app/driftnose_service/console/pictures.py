@@ -40,7 +40,7 @@ def figures_of(scope: Scope, reading: ReadingTable, beside: list[str]) -> list[F
         and (
             found := [
                 r
-                for r in samples.latest_labelled(scope, device, row.id, EXAMPLES)
+                for r in samples.latest_labelled(classes, device, row, EXAMPLES)
                 if r is not reading
             ]
         )

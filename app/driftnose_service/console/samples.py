@@ -1,5 +1,7 @@
 """Bounded samples of a device's readings, whose cost does not grow with its history."""
 
+from heapq import nlargest
+
 import numpy as np
 from sqlalchemy import Select, func, select
 
@@ -7,7 +9,7 @@ from driftnose.arrays import Floats
 from driftnose_service.classes.names import ClassNames
 from driftnose_service.service import Scope
 from driftnose_service.storage.columns import from_blob
-from driftnose_service.storage.tables import DeviceTable, ReadingTable
+from driftnose_service.storage.tables import ClassTable, DeviceTable, ReadingTable
 
 WINDOWS, A_WINDOW = 30, 20
 
@@ -22,14 +24,15 @@ def latest(scope: Scope, device: DeviceTable, count: int) -> list[ReadingTable]:
 
 
 def latest_labelled(
-    scope: Scope, device: DeviceTable, class_id: int, count: int
+    classes: ClassNames, device: DeviceTable, label: ClassTable, count: int
 ) -> list[ReadingTable]:
     """The device's own, or failing that the project's."""
-    order = (ReadingTable.measured_at.desc(), ReadingTable.id.desc())
-    own = of_device(device).filter_by(class_id=class_id).order_by(*order)
-    anyones = select(ReadingTable).filter_by(class_id=class_id).order_by(ReadingTable.id.desc())
-    scalars = scope.session.scalars
-    return list(scalars(own.limit(count))) or list(scalars(anyones.limit(count)))
+    own = of_device(device).order_by(ReadingTable.measured_at.desc(), ReadingTable.id.desc())
+    anyones = select(ReadingTable).order_by(ReadingTable.id.desc())
+    found = [*classes.search(own.limit(count), label)] or classes.search(
+        anyones.limit(count), label
+    )
+    return nlargest(count, (r for (r,) in found), key=lambda r: (r.measured_at, r.id))
 
 
 def over_time(scope: Scope, device: DeviceTable) -> list[ReadingTable]:

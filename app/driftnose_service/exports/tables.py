@@ -100,7 +100,7 @@ def _labels(scope: Scope, page: list[ReadingTable]) -> Rows:
             *first[e.reading_id],
             e.created_at,
             e.action,
-            classes.name(e.class_id),
+            classes.name_then(e.class_id),
             e.expert,
             e.token,
             e.note,

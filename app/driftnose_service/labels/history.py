@@ -37,15 +37,16 @@ def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> lis
     devices = {
         i: scope.session.get_one(DeviceTable, i) for i in {e.reading.device_id for e in entries}
     }
-    rows, corrected, gained = [], set(), Counter[int | None]()
+    classes, rows, corrected, gained = ClassNames(scope), [], set(), Counter[int | None]()
     for entry in entries:
         reading, class_id = entry.reading, entry.label.id if entry.label else None
         doubted = reading.id in devices[reading.device_id].findings.get("suspects", ())
+        same = class_id == (reading.class_id and classes.get(reading.class_id).id)
         # Giving a doubted label again says that it has been checked.
-        reading.confirmed = class_id == reading.class_id and (doubted or reading.confirmed)
-        if reading.class_id not in (None, class_id) or (doubted and reading.confirmed):
+        reading.confirmed = same and (doubted or reading.confirmed)
+        if (reading.class_id and not same) or (doubted and reading.confirmed):
             corrected.add(reading.device_id)
-        devices[reading.device_id].label_count += class_id != reading.class_id
+        devices[reading.device_id].label_count += not same
         gained.update([class_id])
         gained.subtract([reading.class_id])
         reading.class_id, reading.skipped = class_id, entry.action == "skip"
@@ -103,7 +104,7 @@ def describe(scope: Scope, rows: list[LabelTable]) -> list[LabelOut]:
             id=row.id,
             reading_id=row.reading_id,
             action=row.action,
-            label=classes.name(row.class_id),
+            label=classes.name_then(row.class_id),
             expert=row.expert,
             token=row.token,
             note=row.note,

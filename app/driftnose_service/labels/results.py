@@ -32,7 +32,7 @@ def apply(scope: Scope, body: ResultsIn) -> ResultsOut:
             note = f"{source}: {row.note}" if row.note else source
             seen = select(LabelTable.id).where(LabelTable.note.startswith(source))
             for reading in readings:
-                if reading.class_id != name.id and not scope.session.scalar(
+                if classes.name(reading.class_id) != name.name and not scope.session.scalar(
                     seen.where(LabelTable.reading_id == reading.id).limit(1)
                 ):
                     entries[reading.id] = Entry(reading, "label", name, note)

@@ -55,7 +55,7 @@ def answered(scope: Scope, device: DeviceTable, limit: int) -> list[tuple[Readin
     )
     classes = ClassNames(scope)
     return [
-        (row, classes.by_id[row.class_id].name, classes.today(row.prediction["label"]))
+        (row, classes.get(row.class_id).name, classes.today(row.prediction["label"]))
         for row in reversed(scope.session.scalars(query.limit(limit)).all())
         if row.class_id and row.prediction
     ]

@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, exists, select, true, union
-from sqlalchemy.orm import aliased
 
 from driftnose_service.classes.names import ClassNames
 from driftnose_service.devices.lookup import of_devices
@@ -121,14 +120,12 @@ def _visited(scope: Scope, classes: ClassNames, row: Any) -> bool:
     """Whether the gas that this request asks for has been given to the nose since."""
     if not (gas := row.guess and classes.find(row.guess)):
         return False
-    later = aliased(ReadingTable)
-    query = select(later.id).where(
-        later.device_id == row.device_id,
-        later.class_id == gas.id,
-        later.measured_at >= row.measured_at,
-        later.id > row.reading_id,
+    later = select(ReadingTable.id).where(
+        ReadingTable.device_id == row.device_id,
+        ReadingTable.measured_at >= row.measured_at,
+        ReadingTable.id > row.reading_id,
     )
-    return scope.session.scalar(query.limit(1)) is not None
+    return bool([*classes.search(later.limit(1), gas)])
 
 
 def _spent_today(scope: Scope, device: str | None) -> Counter[int]:

@@ -118,7 +118,7 @@ def _record_labels(
         .group_by(LabelTable.reading_id)
     )
     earlier = scope.session.scalars(select(LabelTable).where(LabelTable.id.in_(latest)))
-    sent = {row.reading_id: classes.find(classes.name(row.class_id) or "") for row in earlier}
+    sent = {row.reading_id: classes.get(row.class_id) for row in earlier if row.class_id}
     entries = []
     for position, reading_id, name in labelled:
         label = classes.ensure(name, f"{field}[{position}].label")

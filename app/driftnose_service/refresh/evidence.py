@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from heapq import nlargest, nsmallest
 from typing import Any
 
 import numpy as np
@@ -39,11 +40,12 @@ def load(scope: Scope, device: DeviceTable, needs: Needs) -> Evidence:
     ids.update(_arrived(scope, device, *needs.arrived))
     per_class, borrows = needs.per_class(len(classes.current())), not classes.current()
     for row in classes.current():
-        own = scope.session.scalars(newest.where(table.class_id == row.id).limit(per_class)).all()
-        ids.update(own)
+        latest = newest.add_columns(table.measured_at).limit(per_class)
+        own = nlargest(per_class, ((at, i) for i, at in classes.search(latest, row)))
+        ids.update(i for _, i in own)
         if len(own) < min(ENOUGH_OWN, per_class):
-            others = usable.where(table.class_id == row.id, table.device_id != device.id)
-            ids.update(scope.session.scalars(others.order_by(table.id).limit(BORROWED)))
+            others = usable.where(table.device_id != device.id).order_by(table.id).limit(BORROWED)
+            ids.update(i for (i,) in nsmallest(BORROWED, classes.search(others, row)))
             borrows = True
 
     columns = select(

@@ -85,7 +85,7 @@ class ClassTable(Table):
     folded: Mapped[str]  # the name without case or extra spaces
     merged_into: Mapped[ClassId | None]  # never itself a merged class
     merged_at: Mapped[datetime | None]
-    labelled: Mapped[int] = mapped_column(default=0)  # readings
+    labelled: Mapped[int] = mapped_column(default=0)  # readings that have this very id
 
 
 class DeviceTable(Table):
@@ -176,7 +176,7 @@ class ReadingTable(Table):
     received_at: Mapped[datetime]
     audit: Mapped[int | None]  # if its first answer is to be scored: its number on the device
     # These three follow from the reading's label history.
-    class_id: Mapped[ClassId | None]
+    class_id: Mapped[ClassId | None]  # perhaps of a class that has been merged since
     skipped: Mapped[bool] = mapped_column(default=False)
     confirmed: Mapped[bool] = mapped_column(default=False)
     details: Mapped[Json | None]  # "metadata" in the API; SQLAlchemy reserves that name
