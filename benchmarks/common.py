@@ -1,16 +1,29 @@
 """What the service's benchmarks share. They run from the checkout, with the tests' helpers."""
 
-import subprocess
+import argparse
+import json
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import psutil
+from sqlalchemy import func, select
 
 from driftnose.datasets.batches import read_folder
-from tests.server import Server
+from driftnose_service.storage.database import Database
+from tests.programs import Postgres, Redis
+from tests.server import Server, running
+
+
+def parser_of(description):
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("folder", help="The UCI drift set.")
+    parser.add_argument("--cluster", action="store_true", help="Use PostgreSQL, Redis and Celery.")
+    return parser
 
 
 def uci(folder):
@@ -22,23 +35,62 @@ def uci(folder):
     return batches
 
 
+class Deployment:
+    """One API process and one worker, on a new database."""
+
+    def __init__(self, stack, cluster, settings):
+        self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        log, self.programs = stack.enter_context((self.folder / "log").open("a")), []
+        if cluster:
+            self.programs = [stack.enter_context(p) for p in (Postgres(durable=True), Redis())]
+            postgres, broker = self.programs
+            self.database = postgres.new_database()
+            settings = settings | {"database": self.database, "broker": broker.url()}
+        self.server = stack.enter_context(Server(self.folder, log=log, **settings))
+        self.http, self.url = self.server.http, self.server.url
+        self.worker = (
+            stack.enter_context(running("worker", log=log, **settings))
+            if cluster
+            else self.server.worker()
+        )
+
+    def megabytes(self):
+        """In all. What PostgreSQL's processes share counts once."""
+        others = (megabytes(program.process, "pss") for program in self.programs)
+        return (
+            megabytes(self.server.process)
+            + sum(others)
+            + (megabytes(self.worker) if self.programs else 0)
+        )
+
+    def stored_bytes(self):
+        if not self.programs:
+            return (self.folder / "driftnose.db").stat().st_size
+        return Database(self.database).glance(
+            select(func.pg_database_size(func.current_database()))
+        )[0]
+
+    def complaints(self):
+        """The errors that the API and the worker have logged."""
+        lines = (self.folder / "log").read_text().splitlines()
+        entries = [json.loads(line) for line in lines if line.startswith("{")]
+        return [entry["message"] for entry in entries if entry["level"] in ("error", "critical")]
+
+
 @contextmanager
-def service(**settings):
-    """`driftnose serve` on a new SQLite file, which is `server.file`."""
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Server(folder, log=subprocess.DEVNULL, **settings) as server,
-    ):
-        server.file = Path(folder) / "driftnose.db"
-        yield server
+def service(cluster=False, **settings):
+    with ExitStack() as stack:
+        yield Deployment(stack, cluster, settings)
 
 
-def megabytes(process):
+def megabytes(process, kind="rss"):
     """The resident memory of a process and its children."""
     total, parent = 0, psutil.Process(process.pid)
     for member in (parent, *parent.children(recursive=True)):
         with suppress(psutil.Error):
-            total += member.memory_info().rss
+            total += getattr(
+                member.memory_info() if kind == "rss" else member.memory_full_info(), kind
+            )
     return total / 1e6
 
 

@@ -1,9 +1,8 @@
 """500 devices post a reading each every 10 seconds, on default settings.
 
-python -m benchmarks.fleet data/uci-drift [MINUTES]
+python -m benchmarks.fleet data/uci-drift [--cluster] [--minutes 10]
 """
 
-import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -11,16 +10,16 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from benchmarks.common import megabytes, milliseconds, service, uci
+from benchmarks.common import milliseconds, parser_of, service, uci
 from tests.api import Project
 
 DEVICES, PERIOD_SECONDS = 500, 10
 
 
-def main(folder, minutes=10):
+def main(folder, cluster, minutes):
     data, rng = uci(folder), np.random.default_rng(0)
     features, labels = data[2]
-    with service() as server, ThreadPoolExecutor(16) as pool:
+    with service(cluster) as server, ThreadPoolExecutor(16) as pool:
         lab = Project(server.http)
         lab.calibrate(*data[1])
 
@@ -28,29 +27,32 @@ def main(folder, minutes=10):
             return milliseconds(lambda: lab.add(features[[row]], labels[[row]], device=device))
 
         posts, peak, waited, began, started = [], 0, 0, datetime.now(UTC), time.monotonic()
-        for turn in range(int(float(minutes) * 60 / PERIOD_SECONDS) * DEVICES):
+        for turn in range(int(minutes * 60 / PERIOD_SECONDS) * DEVICES):
             time.sleep(max(0, started + turn * PERIOD_SECONDS / DEVICES - time.monotonic()))
             posts.append(pool.submit(post, f"nose {turn % DEVICES}", rng.integers(len(labels))))
             if turn % (DEVICES // 2) == DEVICES // 2 - 1:
-                peak, devices = (
-                    max(peak, megabytes(server.process)),
-                    lab.get("/devices")["devices"][1:],
-                )
+                peak, devices = max(peak, server.megabytes()), lab.get("/devices")["devices"][1:]
                 last = [
                     datetime.fromisoformat(d["refreshed_at"] or began.isoformat()) for d in devices
                 ]
                 waited = max(waited, (datetime.now(UTC) - min(last)).total_seconds())
         errors = Counter(repr(done.exception())[:200] for done in posts if done.exception())
-        errors.update(device["error"] for device in devices if device["error"])
+        errors.update(server.complaints())  # among them, every refresh that failed
+        assert (
+            sum(d["readings"] for d in lab.get("/devices")["devices"][1:])
+            >= len(posts) - errors.total()
+        )
         for cause, count in errors.items():
             print(f"{count} times: {cause}")
         times = [done.result() for done in posts if not done.exception()]
         print(
             f"{len(posts):,} posts, {errors.total()} errors, median {np.median(times):.0f} ms, p99 "
             f"{np.quantile(times, 0.99):.0f} ms; no device went over {waited:.0f} s without a "
-            f"refresh; peak {peak:.0f} MB; database {server.file.stat().st_size / 1e6:.0f} MB"
+            f"refresh; peak {peak:.0f} MB; database {server.stored_bytes() / 1e6:.0f} MB"
         )
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = parser_of(__doc__)
+    parser.add_argument("--minutes", type=float, default=10)
+    main(**vars(parser.parse_args()))

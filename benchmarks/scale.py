@@ -1,46 +1,48 @@
 """Import a CSV of 1,000,000 rows while predicting, and time every call and page at two sizes.
 
-python -m benchmarks.scale data/uci-drift
+python -m benchmarks.scale data/uci-drift [--cluster]
 """
 
-import itertools
 import subprocess
-import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
 import numpy as np
-import psutil
 
-from benchmarks.common import megabytes, milliseconds, service, uci
+from benchmarks.calls import ROUTES, UNTIMED, a_round, send
+from benchmarks.common import megabytes, milliseconds, parser_of, service, uci
 from tests.api import Project
-from tests.server import COMMAND
+from tests.server import COMMAND, environment
 
-DEVICES, REPEATS = 500, 9
+DEVICES, ROUNDS = 500, 9
+LABELLED_EVERY = 10  # far more than an expert would label, so that the labels grow large too
+TOKEN = "benchmark"
 
 
-def write_csv(path, features, rows):
+def write_csv(path, features, labels, rows):
     """The readings of one batch, again and again, with the first feature made to differ."""
     tails = [",".join(map(repr, row[1:])) for row in features.tolist()]
     firsts = np.resize(features[:, 0], rows) * np.random.default_rng(rows).normal(1, 0.001, rows)
     with path.open("w") as file:
-        print(",".join(f"f{n}" for n in range(features.shape[1])), file=file)
-        file.writelines(
-            f"{first:.5f},{tail}\n" for first, tail in zip(firsts, itertools.cycle(tails))
-        )
+        print("label", *(f"f{n}" for n in range(features.shape[1])), sep=",", file=file)
+        for number, first in enumerate(firsts):
+            label = "" if number % LABELLED_EVERY else labels[number % len(labels)]
+            file.write(f"{label},{first:.5f},{tails[number % len(tails)]}\n")
 
 
-def import_rows(server, lab, features, rows):
+def import_rows(server, lab, batch, rows):
     with tempfile.TemporaryDirectory() as folder:
-        write_csv(path := Path(folder, "rows.csv"), features, rows)
+        write_csv(path := Path(folder, "rows.csv"), *batch, rows)
         command = [*COMMAND, "import", path, "--project", "lab", "--url", server.url]
         started, waits, memory = time.perf_counter(), [], []
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        env = environment(token=TOKEN)
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=env) as process:
             while process.poll() is None:
-                memory.append((megabytes(process), megabytes(server.process)))
-                waits.append(milliseconds(lambda: lab.predict(features[:1])))
+                memory.append((megabytes(process), server.megabytes()))
+                waits.append(milliseconds(lambda: lab.predict(batch[0][:1])))
                 time.sleep(0.2)
     assert not process.returncode
     print(
@@ -51,104 +53,48 @@ def import_rows(server, lab, features, rows):
     )
 
 
-def calls(lab, features, labels):
-    """{name: work}, in an order in which each has something to work on."""
-    fresh, http, rng = [], lab.http, np.random.default_rng(0)
+def time_calls(http, batch, rounds):
+    """{route: its median in ms}"""
+    times = defaultdict(list)
 
-    def post():
-        rows = rng.choice(len(labels), 50)
-        fresh[:] = lab.add(features[rows], labels[rows], sample=f"V-{rng.random()}")[::-1]
+    def timed(route, **fields):
+        started = time.perf_counter()
+        reply = send(http, route, **fields)
+        times[route].append(1000 * (time.perf_counter() - started))
+        return reply
 
-    def page(path):
-        return lambda: http.get(path).raise_for_status()
-
-    work = {
-        "POST readings": post,
-        "POST refresh": lab.refresh,
-        "POST traces": lambda: lab.post(
-            "/traces", device="tracer", traces=[{"samples": [[1] * 16, [2] * 16]}]
-        ),
-        "POST predict": lambda: lab.predict(features[:1]),
-        "POST claims": lambda: lab.post("/claims", reading_ids=fresh[:2]),
-        "DELETE claims": lambda: lab.call("DELETE", f"/claims/{fresh[1]}", 204),
-        "POST labels": lambda: lab.label(fresh[:1]),
-        "POST withdrawals": lambda: lab.post("/withdrawals", reading_ids=fresh[:1]),
-        "POST skips": lambda: lab.post("/skips", reading_ids=fresh[2:3]),
-        "POST results": lambda: lab.post("/results", labels=[{"sample": "none", "label": "1"}]),
-        "POST exclusions": lambda: lab.post("/exclusions", reading_ids=fresh[3:4]),
-        "POST rollback": lambda: lab.post("/devices/default/rollback"),
-        "PUT pin": lambda: lab.put("/devices/default/pin"),
-        "DELETE pin": lambda: lab.call("DELETE", "/devices/default/pin", 204),
-        "PUT project": lambda: lab.put(""),
-        "GET readings/{id}": lambda: lab.get(f"/readings/{fresh[0]}"),
-        "GET predictions, far on": lambda: lab.get(
-            "/predictions", device="default", after=fresh[0] - 200
-        ),
-        "GET /metrics": page("/metrics"),
-    }
-    for path in (
-        "",
-        "/devices",
-        "/devices/default",
-        "/devices/default/events",
-        "/devices/default/model.h",
-    ):
-        work[f"GET P{path}"] = page(lab.path + path)
-    for path in (
-        "/label-requests",
-        "/claims",
-        "/classes",
-        "/exclusions",
-        "/predictions",
-        "/versions",
-    ):
-        work[f"GET P{path}"] = page(lab.path + path)
-    for path in ("", "/files", "/label", "/devices/default", "/readings"):
-        work[f"page {path or 'settings'}"] = page(f"/projects/lab{path}")
-    for query in (
-        "show=labelled",
-        "show=skipped",
-        "show=suspect",
-        "device=default&label=1",
-        "sample=x",
-    ):
-        work[f"page /readings?{query}"] = page(f"/projects/lab/readings?{query}")
-    for path in ("label", "readings"):
-        work[f"page /{path}/{{id}}"] = lambda path=path: page(f"/projects/lab/{path}/{fresh[9]}")()
-    return work | {
-        "page changes": page("/projects/lab/label/changes?device=default&since=1"),
-        "page /": page("/"),
-    }
+    for number in rounds:
+        a_round(timed, *batch, number)
+    missed = ROUTES - UNTIMED - {route.partition("?")[0] for route in times}
+    assert not missed, f"benchmarks/calls.py lacks {missed}"
+    return {route: median(taken) for route, taken in times.items()}
 
 
-def main(folder):
-    features, labels = uci(folder)[7]
-    with service(label_delay_seconds=3600, refresh_interval_seconds=3600) as server:
-        lab, times = Project(server.http), {}
+def main(folder, cluster, sizes):
+    batch = features, labels = uci(folder)[7]
+    idle = {"label_delay_seconds": 3600, "refresh_interval_seconds": 3600}
+    with service(cluster, token=TOKEN, **idle) as server:
+        lab, times = Project(server.http, sensors=[f"s{n + 1}" for n in range(16)]), []
         lab.calibrate(features[:445], labels[:445])
         for number in range(DEVICES - 2):
             lab.add(features[:1], labels[:1], device=f"nose {number}")
-        for rows in (100_000, 1_000_000):
-            import_rows(server, lab, features, rows)
-            work, worker = calls(lab, features, labels), psutil.Process(server.worker().pid)
-            runs = [
-                {name: milliseconds(call) for name, call in work.items()} for _ in range(REPEATS)
-            ]
-            times[stored := lab.device()["readings"]] = {
-                name: median(r[name] for r in runs) for name in work
-            }
-            slowest = max(r[name] for r in runs for name in work if name.startswith("page"))
-            size = server.file.stat().st_size / stored
+        for rows in sizes:
+            import_rows(server, lab, batch, rows)
+            times.append(time_calls(server.http, batch, range(rows, rows + ROUNDS)))
+            stored = lab.device()["readings"]
             print(
-                f"{stored:,} readings of {size:.0f} bytes: worker {megabytes(worker):.0f} MB, "
-                f"slowest page {slowest:.0f} ms"
+                f"{stored:,} readings of {server.stored_bytes() / stored:.0f} bytes; "
+                f"worker {megabytes(server.worker):.0f} MB"
             )
-    small, large = times.values()
-    for name in small:
+        assert not server.complaints()
+    small, large = times
+    for name in sorted(small, key=lambda name: large[name] / small[name]):
         print(
-            f"{name:40} {small[name]:7.1f} {large[name]:7.1f} ms, {large[name] / small[name]:.2f} x"
+            f"{small[name]:7.1f} {large[name]:7.1f} ms, {large[name] / small[name]:5.2f} x  {name}"
         )
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    parser = parser_of(__doc__)
+    parser.add_argument("--sizes", type=int, nargs=2, default=(100_000, 1_000_000), metavar="ROWS")
+    main(**vars(parser.parse_args()))

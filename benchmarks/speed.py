@@ -1,7 +1,7 @@
 """Requests a second beside a bare FastAPI route and MLServer, with wrk and 16 connections.
 
 python -m venv .venv-mlserver && .venv-mlserver/bin/pip install -r benchmarks/mlserver.txt
-.venv/bin/python -m benchmarks.speed data/uci-drift .venv-mlserver
+.venv/bin/python -m benchmarks.speed data/uci-drift .venv-mlserver [--cluster]
 """
 
 import json
@@ -16,7 +16,7 @@ from statistics import median
 import httpx
 import numpy as np
 
-from benchmarks.common import service, uci
+from benchmarks.common import parser_of, service, uci
 from tests.api import Project
 from tests.server import Server, eventually, free_port
 
@@ -117,7 +117,7 @@ def while_fitting(server, data, predict):
     print(f"predict p99: {idle:.1f} ms idle, {loaded:.1f} ms during WDLFR ({loaded / idle:.2f} x)")
 
 
-def main(folder, venv):
+def main(folder, venv, cluster):
     data, port = uci(folder), free_port()
     vectors = data[2][0][:1000].tolist()
     one = {"features": vectors[:1]}
@@ -130,7 +130,7 @@ def main(folder, venv):
         "--log-level=error",
         f"--port={port}",
     ]
-    with service() as server, Server(".", uvicorn, port=port) as bare:
+    with service(cluster) as server, Server(".", uvicorn, port=port) as bare:
         lab = Project(server.http)
         lab.calibrate(*data[1])
         ours = server.url + lab.path
@@ -149,4 +149,6 @@ def main(folder, venv):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = parser_of(__doc__)
+    parser.add_argument("venv", help="The environment that holds MLServer.")
+    main(**vars(parser.parse_args()))

@@ -1,0 +1,95 @@
+"""One use of every call and page, for benchmarks/scale.py to time."""
+
+import re
+
+import numpy as np
+
+from driftnose_service.application import ROUTERS
+
+P, PAGES = "/v1/projects/{project}", "/projects/{project}"
+UNTIMED = {f"GET {P}/export/{{table}}.{{format}}", f"DELETE {P}", f"DELETE {P}/devices/{{device}}"}
+ROUTES = {f"{m} {route.path}" for r in ROUTERS for route in r.routes for m in route.methods}
+EXPOSURE = np.outer(np.exp(-(np.linspace(-4, 4, 200) ** 2)) + 1, np.arange(1, 17))
+FILTERS = (
+    *("show=labelled", "show=unlabelled", "show=skipped", "show=suspect"),
+    *("device=default&label=1", "label=2", "sample=x"),
+)
+
+
+def a_round(timed, features, labels, number):
+    """`timed(route, ...)` makes the call and returns the reply. The order gives each its work."""
+    rng = np.random.default_rng(number)
+    rows, sample = rng.choice(len(labels), 50), f"V-{number}"
+    readings = [
+        {"features": features[row].tolist(), "key": f"{sample}/{n}", "sample": sample}
+        for n, row in enumerate(rows)
+    ]
+    timed(f"POST {P}/readings/check", readings=readings)
+    ids = [row["id"] for row in timed(f"POST {P}/readings", readings=readings)["readings"]]
+    version = timed(f"POST {P}/refresh")["model_version"]
+    timed(f"POST {P}/predict", features=features[:1].tolist())
+    _traces(timed, rng)
+    sheet = "\n".join(",".join(map(str, row)) for row in features[rows] * rng.uniform(0.99, 1))
+    timed(f"POST {P}/imports", files={"files": ("more.csv", sheet)})
+    _labelling(timed, ids, str(labels[rows[0]]))
+    _administration(timed, version)
+
+    timed(f"GET {P}/predictions?device=default&after={{id}}", id=ids[0] - 200)
+    timed(f"GET {PAGES}/label/changes?device=default&since={{id}}", id=version)
+    for query in FILTERS:
+        timed(f"GET {PAGES}/readings?{query}")
+    for route in sorted(ROUTES - UNTIMED):
+        if route.startswith("GET") and not route.endswith(("/trace", "/changes")):
+            timed(route, id=ids[9], model_version=version)
+
+
+def _traces(timed, rng):
+    samples = (EXPOSURE * rng.uniform(1, 2)).tolist()
+    timed("POST /v1/features", samples=samples)
+    stored = timed(f"POST {P}/traces", device="tracer", traces=[{"samples": samples}])
+    timed(f"GET {P}/readings/{{id}}/trace", id=stored["readings"][0]["id"])
+    timed(f"POST {P}/recordings", device="tracer", samples=samples * 3)
+
+
+def _labelling(timed, ids, label):
+    timed(f"POST {P}/claims", reading_ids=ids[:2])
+    timed(f"DELETE {P}/claims/{{reading_id}}", reading_id=ids[1])
+    timed(f"POST {P}/labels", labels=[{"reading_id": ids[0], "label": label}])
+    timed(f"POST {P}/withdrawals", reading_ids=ids[:1])
+    timed(f"POST {P}/skips", reading_ids=ids[2:3])
+    results = [{"reading_id": ids[0], "label": label}, {"sample": "none", "label": label}]
+    timed(f"POST {P}/results", labels=results)
+    [made] = timed(f"POST {P}/exclusions", reading_ids=ids[3:4])["exclusions"]
+    timed(f"DELETE {P}/exclusions/{{id}}", id=made["id"])
+    for name, into in (("1", "one"), ("one", "1")):
+        timed(f"POST {P}/classes/merge", name=name, into=into)
+
+
+def _administration(timed, version):
+    timed(f"POST {P}/devices/{{device}}/rollback", model_version=version)
+    timed(f"PUT {P}/devices/{{device}}/pin")
+    timed(f"DELETE {P}/devices/{{device}}/pin")
+    timed(f"POST {P}/devices/{{device}}/replacements", device="tracer", sensor="s1")
+    for budget in (50, None):
+        timed(f"PUT {P}", daily_budget=budget)
+    timed(f"PUT {P}?another extractor, refused", status=409, extractor="steady")
+    made = timed("POST /v1/tokens", name="night shift", role="expert")
+    timed("POST /signin", token=made["token"])
+    timed("DELETE /signin")
+    timed("DELETE /v1/tokens/{id}", id=made["id"])
+
+
+def send(http, route, status=None, files=None, **fields):
+    """Fields fill the route's placeholders, and the rest are the body."""
+    method, pattern = route.split(" ", 1)
+    defaults = {"project": "lab", "device": "default"}
+    path = re.sub(r"{(\w+)}", lambda at: str(fields.pop(at[1], defaults.get(at[1]))), pattern)
+    body = fields if method in ("POST", "PUT") and not files else None
+    reply = http.request(method, path, json=body, files=files)
+    assert reply.status_code == status or (not status and reply.is_success), (route, reply.text)
+    assert not files or not reply.json()["files"][0]["error"], reply.text
+    return (
+        reply.json()
+        if reply.headers.get("content-type") == "application/json" and reply.content
+        else None
+    )
