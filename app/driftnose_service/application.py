@@ -30,6 +30,7 @@ from driftnose_service.service import Service
 from driftnose_service.traces import routes as traces
 from driftnose_service.versions import routes as versions
 from driftnose_service.web.replies import REFUSED, as_refusal, refusal_reply, wants_page
+from driftnose_service.web.shortcut import Shortcut
 
 # Routes are tried in turn, so the busiest come first.
 ROUTERS = (
@@ -70,6 +71,7 @@ def create_app(service: Service, background: Sequence[Background] = ()) -> FastA
         redoc_url=None,
     )
     app.state.service, app.state.metrics, app.state.demo = service, registry_of(service), None
+    app.add_middleware(Shortcut, routers=ROUTERS)  # the first added is the innermost
     app.add_middleware(Guard, keyring=service.keyring)
     app.add_middleware(Measure, registry=app.state.metrics, log=service.config.access_log)
     for kind in REFUSED:

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import hmac
 import time
+from functools import lru_cache
 from ipaddress import ip_address
 
 from sqlalchemy import bindparam, select
@@ -27,6 +28,7 @@ def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
+@lru_cache(maxsize=64)
 def is_loopback(host: str) -> bool:
     try:
         return host.lower() == "localhost" or ip_address(host.strip("[]")).is_loopback

@@ -4,10 +4,27 @@ from typing import Any
 
 from fastapi import Request
 from pydantic_core import from_json
-from starlette.types import Message
+from starlette.types import Message, Receive
 
 from driftnose_service import limits
 from driftnose_service.errors import NotJson, Refusal, TooLarge
+
+
+class _Meter:
+    """Counts a body's bytes as they come."""
+
+    def __init__(self, receive: Receive, most: int) -> None:
+        self._receive, self._most, self._size = receive, most, 0
+
+    async def __call__(self) -> Message:
+        message = await self._receive()
+        self._size += len(message.get("body", b""))
+        self.check(self._size)
+        return message
+
+    def check(self, size: int) -> None:
+        if size > self._most:
+            raise TooLarge(f"the body is larger than {self._most // 2**20} MiB; send it in parts")
 
 
 class LimitedRequest(Request):
@@ -15,19 +32,8 @@ class LimitedRequest(Request):
 
     def __init__(self, request: Request) -> None:
         most = limits.BODY_BYTES if request.scope["caller"] else limits.SIGN_IN_BYTES
-        too_large = TooLarge(f"the body is larger than {most // 2**20} MiB; send it in parts")
-        if int(request.headers.get("content-length", 0)) > most:
-            raise too_large
-        size = 0
-
-        async def receive() -> Message:
-            nonlocal size
-            message = await request.receive()
-            if (size := size + len(message.get("body", b""))) > most:
-                raise too_large
-            return message
-
-        super().__init__(request.scope, receive)
+        super().__init__(request.scope, meter := _Meter(request.receive, most))
+        meter.check(int(self.headers.get("content-length", 0)))
 
     async def load_json(self) -> Any:
         """None for an empty body. Also fills the cache from which Starlette's `json` answers."""
