@@ -4,6 +4,7 @@ import gc
 import signal
 import socket
 import sys
+from contextlib import suppress
 from functools import partial
 
 import uvicorn
@@ -17,6 +18,7 @@ from driftnose_service.refresh.worker import Background, LocalWorker
 from driftnose_service.service import Service
 
 IDLE_SECONDS = 75  # longer than clients keep a connection, so none is closed as it is used again
+OPEN_FILES = 65_536
 SHUTDOWN_SECONDS = 20  # for the requests that are under way
 
 
@@ -43,6 +45,7 @@ def app_for(service: Service, *extra: Background) -> FastAPI:
 def run(app: FastAPI, listener: socket.socket) -> None:
     """Until SIGINT or SIGTERM."""
     logs.configure()
+    _allow_many_connections()
     threadpool_limits(1)  # idle BLAS threads spin, and requests are too small to share out
     gc.freeze()  # else each full collection walks every loaded module, and stalls all requests
     options = uvicorn.Config(
@@ -55,3 +58,12 @@ def run(app: FastAPI, listener: socket.socket) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises it again once it has shut down
         signal.signal(stop, lambda *_: sys.exit(0))
     uvicorn.Server(options).run([listener])
+
+
+def _allow_many_connections() -> None:
+    """A device that goes to sleep leaves its connection open, and 1,024 files are soon used up."""
+    with suppress(ImportError, ValueError):  # Windows has no such limit, and macOS may refuse
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))

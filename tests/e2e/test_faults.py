@@ -2,6 +2,9 @@ import json
 import re
 import socket
 import subprocess
+import time
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 
 import httpx
 import psutil
@@ -91,6 +94,19 @@ def test_a_request_that_is_under_way_outlasts_the_signal_to_stop(tmp_path):
         headers = {"Content-Type": "application/json"}
         url = f"{server.url}{lab.path}/readings"
         assert httpx.post(url, content=body(), headers=headers, trust_env=False).status_code == 200
+
+
+def test_connections_that_devices_leave_open_stay_usable_and_crowd_out_none(tmp_path):
+    def answers(connection):
+        connection.request("GET", "/readyz")
+        return connection.getresponse().read() == b'{"status":"ok"}'
+
+    few_files = ["sh", "-c", 'ulimit -Sn 64 && exec "$@"', "sh", *COMMAND, "serve"]
+    with Server(tmp_path, few_files) as server, ExitStack() as stack:
+        devices = [HTTPConnection("127.0.0.1", server.port, timeout=10) for _ in range(100)]
+        assert all(answers(stack.enter_context(closing(device))) for device in devices)
+        time.sleep(6)  # longer than httpx and many other clients keep a connection
+        assert answers(devices[0])
 
 
 def test_a_port_in_use_is_explained(server, tmp_path):
