@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from itertools import zip_longest
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import case, literal, select, update
 
 from driftnose_service.service import Scope, Service
 from driftnose_service.storage.tables import DeviceTable, ProjectTable
@@ -57,8 +57,20 @@ def corrected(scope: Scope, device: DeviceTable) -> None:
 
 def borrowers(scope: Scope, corrected: bool) -> None:
     """Labels changed somewhere in the project: devices that lean on others' labels must look."""
-    query = select(DeviceTable).filter_by(project_id=scope.project.id, borrows=True)
-    for device in scope.session.scalars(query):
-        later(scope, device)
-        if corrected:
-            device.corrected_revision = device.revision
+    table, config = DeviceTable, scope.service.config
+    first, periodic = (
+        literal(scope.now + timedelta(seconds=wait), table.due_at.type)
+        for wait in (config.label_delay_seconds, config.refresh_interval_seconds)
+    )
+    # What `later` does, for a whole fleet in one statement.
+    deadline = case((table.refreshed_at.is_(None), first), else_=periodic)
+    change = (
+        update(table)
+        .filter_by(project_id=scope.project.id, borrows=True)
+        .values(
+            revision=table.revision + 1,
+            corrected_revision=table.revision + 1 if corrected else table.corrected_revision,
+            due_at=case((table.due_at < deadline, table.due_at), else_=deadline),
+        )
+    )
+    scope.session.execute(change, execution_options={"synchronize_session": "fetch"})
