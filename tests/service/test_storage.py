@@ -1,6 +1,13 @@
+import re
+
+import numpy as np
+import pytest
 from alembic import command
+from sqlalchemy import select, text
 
 from driftnose_service.storage.database import alembic_config
+from driftnose_service.storage.tables import ReadingTable
+from driftnose_service.storage.walks import walk
 
 
 def test_the_migrations_build_exactly_the_tables(service, capsys):
@@ -10,3 +17,44 @@ def test_the_migrations_build_exactly_the_tables(service, capsys):
         config.print_stdout = print
         command.check(config)
     assert "No new upgrade operations" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("newest_first", [False, True])
+def test_a_walk_reads_no_other_owners_rows(lab, service, newest_first):
+    for device in "abc":
+        lab.add(np.ones((1000, 1)), ["gas"] * 1000, labelled=device != "a", device=device)
+    columns = {
+        "ix_readings_project_id_id": ReadingTable.project_id,
+        "ix_readings_device_id_id": ReadingTable.device_id,
+        "ix_readings_class": ReadingTable.class_id,
+    }
+    explain = "EXPLAIN QUERY PLAN" if service.database.is_sqlite else "EXPLAIN"
+    with service.database.write() as session:
+        session.execute(text("ANALYZE"))
+        for index, column in columns.items():
+            query = select(ReadingTable).where(ReadingTable.id > 5).limit(10)
+            sql = walk(query, (column, 1), newest_first).compile(
+                compile_kwargs={"literal_binds": True}
+            )
+            plan = str(session.execute(text(f"{explain} {sql}")).all())
+            assert index in plan
+            assert not re.search("Sort|TEMP B-TREE", plan)
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_disk_that_fills_during_a_large_post_is_a_503_and_stores_nothing(lab, service):
+    def run(*statements):
+        with service.database.write() as session:
+            for statement in statements:
+                session.execute(text(statement))
+
+    run(
+        "CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END'",
+        "CREATE TRIGGER no_room AFTER INSERT ON readings EXECUTE FUNCTION fail()",
+    )
+    rows = [{"features": [n], "metadata": {"tab": "\t\\N é"}} for n in range(100)]
+    assert "disk is full" in lab.post("/readings", 503, readings=rows)["detail"]
+    run("DROP TRIGGER no_room ON readings")
+    lab.post("/readings", readings=rows)
+    assert [{name: r[name] for name in rows[0]} for r in lab.readings()] == rows

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import Select, select, update
+from sqlalchemy import select, update
 
 from driftnose.readings import fold
 from driftnose_service import limits
 from driftnose_service.errors import Invalid
 from driftnose_service.service import Scope
 from driftnose_service.storage.tables import ClassTable, DeviceTable, ReadingTable
+from driftnose_service.storage.walks import Query, walk
 
 
 class ClassNames:
@@ -46,10 +47,17 @@ class ClassNames:
         ids = {row.id for row in classes}
         return [r for r in self.by_id.values() if r.labelled and (r.merged_into or r.id) in ids]
 
-    def search(self, query: Select[*tuple[Any, ...]], *classes: ClassTable) -> Iterator[Any]:
-        """The rows of a query of readings, run for each id in turn, since no index spans two."""
-        for row in self.carried(*classes):
+    def search(self, query: Query, label: ClassTable) -> Iterator[Any]:
+        """The rows of a query of readings for each id of a class in turn: no index spans two."""
+        for row in self.carried(label):
             yield from self.scope.session.execute(query.where(ReadingTable.class_id == row.id))
+
+    def walks(
+        self, query: Query, among: list[ClassTable], newest_first: bool = False
+    ) -> list[Query]:
+        """A walk through the readings for each id of these classes."""
+        column = ReadingTable.class_id
+        return [walk(query, (column, row.id), newest_first) for row in self.carried(*among)]
 
     def today(self, name: str) -> str:
         """What a class that a stored model calls `name` is called now."""

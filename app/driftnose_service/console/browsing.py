@@ -1,10 +1,12 @@
 """The list of readings, newest first, under a filter."""
 
-from heapq import nlargest
+from contextlib import ExitStack
+from heapq import merge
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
-from sqlalchemy import ColumnElement, false, select
+from sqlalchemy import ColumnElement, Select, select
 
 from driftnose_service import limits
 from driftnose_service.classes.names import ClassNames
@@ -12,7 +14,8 @@ from driftnose_service.console.labelling import is_blind
 from driftnose_service.devices.lookup import devices_of
 from driftnose_service.predictions.logic import describe
 from driftnose_service.service import Scope
-from driftnose_service.storage.tables import ClassTable, ReadingTable
+from driftnose_service.storage.tables import DeviceTable, ReadingTable
+from driftnose_service.storage.walks import walk
 from driftnose_service.web.fields import Name
 
 A_PAGE = 50
@@ -34,29 +37,11 @@ def listing(scope: Scope, wanted: Filter) -> dict[str, Any]:
     chosen = [device for device in devices if wanted.device in (None, device.name)]
     suspects = {reading for device in chosen for reading in device.findings.get("suspects", ())}
 
-    # The first condition is the one whose index is walked. The others are checked on the way.
-    conditions: list[ColumnElement[bool]] = []
-    if wanted.show == "suspect":
-        conditions.append(table.id.in_(sorted(suspects)[-SEARCHED:]))
-    if wanted.sample:
-        conditions.append((table.project_id == scope.project.id) & (table.sample == wanted.sample))
-    if wanted.label or wanted.show == "labelled":
-        among = [*filter(None, [classes.find(wanted.label)])] if wanted.label else classes.current()
-        carried = [row.id for row in classes.carried(*among)]
-        if conditions or len(carried) == 1:
-            conditions.append(table.class_id.in_(carried))
-        else:
-            conditions.append(table.id.in_(_latest_labelled(classes, among, wanted.before)))
-    if wanted.device:
-        conditions.append(table.device_id == chosen[0].id if chosen else false())
-    walked, *checked = conditions or [table.project_id == scope.project.id]
-    checked += {"unlabelled": [table.class_id.is_(None)], "skipped": [table.skipped.is_(True)]}.get(
-        wanted.show, []
-    )
-
-    newest = select(table.id).where(walked, table.id < wanted.before).order_by(table.id.desc())
     ids, end = [], None
-    with scope.session.execute(newest.add_columns(*checked).limit(SEARCHED)) as rows:
+    with ExitStack() as stack:
+        queries = _searches(scope, wanted, classes, chosen, suspects) if chosen else []
+        results = [stack.enter_context(scope.session.execute(query)) for query in queries]
+        rows = islice(merge(*results, reverse=True), SEARCHED)
         for count, (reading_id, *holds) in enumerate(rows, start=1):
             ids += [reading_id] * all(holds)
             if len(ids) == A_PAGE or count == SEARCHED:
@@ -76,6 +61,30 @@ def listing(scope: Scope, wanted: Filter) -> dict[str, Any]:
     }
 
 
-def _latest_labelled(classes: ClassNames, among: list[ClassTable], before: int) -> list[int]:
-    query = select(ReadingTable.id).where(ReadingTable.id < before).order_by(ReadingTable.id.desc())
-    return nlargest(SEARCHED, (i for (i,) in classes.search(query.limit(SEARCHED), *among)))
+def _searches(
+    scope: Scope, wanted: Filter, classes: ClassNames, chosen: list[DeviceTable], suspects: set[int]
+) -> list[Select[*tuple[Any, ...]]]:
+    """Newest first, by the narrowest index. A row is an id, and whether each condition holds."""
+    table = ReadingTable
+    among = [*filter(None, [classes.find(wanted.label)])] if wanted.label else classes.current()
+    by_class = wanted.label or wanted.show == "labelled"
+    conditions: list[tuple[object, ColumnElement[bool]]] = [
+        (wanted.sample, table.sample == wanted.sample),
+        (by_class, table.class_id.in_([row.id for row in classes.carried(*among)])),
+        (wanted.device, table.device_id == chosen[0].id),
+        (wanted.show == "unlabelled", table.class_id.is_(None)),
+        (wanted.show == "skipped", table.skipped.is_(True)),
+    ]
+    checked = [condition for applies, condition in conditions if applies]
+    query = select(table.id, *checked).where(table.id < wanted.before).limit(SEARCHED)
+    if wanted.show == "suspect":
+        return [query.where(table.id.in_(sorted(suspects)[-SEARCHED:])).order_by(table.id.desc())]
+    if wanted.sample:
+        named = query.where(table.project_id == scope.project.id, table.sample == wanted.sample)
+        return [named.order_by(table.id.desc())]
+    if by_class:
+        return classes.walks(query, among, newest_first=True)
+    owner = (
+        (table.device_id, chosen[0].id) if wanted.device else (table.project_id, scope.project.id)
+    )
+    return [walk(query, owner, newest_first=True)]

@@ -3,13 +3,14 @@
 from heapq import nlargest
 
 import numpy as np
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, select
 
 from driftnose.arrays import Floats
 from driftnose_service.classes.names import ClassNames
 from driftnose_service.service import Scope
 from driftnose_service.storage.columns import from_blob
 from driftnose_service.storage.tables import ClassTable, DeviceTable, ReadingTable
+from driftnose_service.storage.walks import ends, walk
 
 WINDOWS, A_WINDOW = 30, 20
 
@@ -28,27 +29,23 @@ def latest_labelled(
 ) -> list[ReadingTable]:
     """The device's own, or failing that the project's."""
     own = of_device(device).order_by(ReadingTable.measured_at.desc(), ReadingTable.id.desc())
-    anyones = select(ReadingTable).order_by(ReadingTable.id.desc())
-    found = [*classes.search(own.limit(count), label)] or classes.search(
-        anyones.limit(count), label
-    )
-    return nlargest(count, (r for (r,) in found), key=lambda r: (r.measured_at, r.id))
+    found = [reading for (reading,) in classes.search(own.limit(count), label)]
+    if not found:
+        anyones = classes.walks(select(ReadingTable).limit(count), [label], newest_first=True)
+        found = [reading for part in anyones for reading in classes.scope.session.scalars(part)]
+    return nlargest(count, found, key=lambda reading: (reading.measured_at, reading.id))
 
 
 def over_time(scope: Scope, device: DeviceTable) -> list[ReadingTable]:
     """Short runs from all over the history, in the order of measurement."""
-    own, by_id = ReadingTable.device_id == device.id, of_device(device).order_by(ReadingTable.id)
+    own = ReadingTable.device_id, device.id
+    by_id = walk(select(ReadingTable), own)
     found = {r.id: r for r in latest(scope, device, A_WINDOW)}
     if device.reading_count <= WINDOWS * A_WINDOW:
         found |= {r.id: r for r in scope.session.scalars(by_id.limit(WINDOWS * A_WINDOW))}
     elif found:
-        ends = (
-            scope.session.scalar(select(end(ReadingTable.id)).where(own)) or 0
-            for end in (func.min, func.max)
-        )
-        for start in (
-            np.linspace(next(ends), next(ends), WINDOWS, endpoint=False).astype(int).tolist()
-        ):
+        starts = np.linspace(*ends(scope.session, own), WINDOWS, endpoint=False)
+        for start in starts.astype(int).tolist():
             window = by_id.where(ReadingTable.id >= start).limit(A_WINDOW)
             found |= {r.id: r for r in scope.session.scalars(window)}
     return sorted(found.values(), key=lambda reading: (reading.measured_at, reading.id))

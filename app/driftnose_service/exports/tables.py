@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from driftnose_service.classes.names import ClassNames
 from driftnose_service.devices.lookup import devices_of, get_device
@@ -16,6 +16,7 @@ from driftnose_service.projects.layout import feature_names
 from driftnose_service.service import Scope, Service
 from driftnose_service.storage.columns import from_blob
 from driftnose_service.storage.tables import LabelTable, ReadingTable
+from driftnose_service.storage.walks import ends, walk
 
 TableName = Literal["readings", "labels", "predictions"]
 Rows = list[list[Any]]
@@ -42,17 +43,17 @@ class Export:
 def open_export(service: Service, project: str, table: TableName, device: str | None) -> Export:
     """It holds the readings that were stored when it began."""
     with service.reading(project) as scope:
-        whose = ReadingTable.project_id == scope.project.id
+        whose = ReadingTable.project_id, scope.project.id
         if device is not None:
-            whose = ReadingTable.device_id == get_device(scope, device).id
-        last = scope.session.scalar(select(func.max(ReadingTable.id)).where(whose)) or 0
+            whose = ReadingTable.device_id, get_device(scope, device).id
+        _, last = ends(scope.session, whose)
         columns, rows_of = TABLES[table]
         listed, layout = list(columns.items()), _layout(scope)
         if table == "readings":
             names = feature_names(scope)
             listed += [(f"feature {n}" if n in columns else n, float) for n in names]
     size = min(MOST_PAGE_ROWS, PAGE_VALUES // (layout[1] or 1))
-    query = select(ReadingTable).where(whose, ReadingTable.id <= last).order_by(ReadingTable.id)
+    query = walk(select(ReadingTable).where(ReadingTable.id <= last), whose)
     if table == "labels":
         query = query.where(select(LabelTable.id).filter_by(reading_id=ReadingTable.id).exists())
 

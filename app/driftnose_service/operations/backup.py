@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import Connection, Table, func, select, text, update
 
 from driftnose_service.storage import tables
+from driftnose_service.storage.bulk import insert_whole
 from driftnose_service.storage.database import Database
 from driftnose_service.storage.tables import ProjectTable, TokenTable, new_stamp
 
@@ -75,7 +76,7 @@ def _copy(table: Table, source: Connection, target: Connection) -> None:
     query = table.select().order_by(*order, *table.primary_key)
     rows = source.execute(query.execution_options(yield_per=BULKY_ROWS.get(table.name, ROWS)))
     for part in rows.mappings().partitions():
-        target.execute(table.insert(), [dict(row) for row in part])
+        insert_whole(target, table, [dict(row) for row in part])
 
 
 def _snapshot(source: Path, target: Path) -> None:

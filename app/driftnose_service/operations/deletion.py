@@ -22,6 +22,7 @@ from driftnose_service.storage.tables import (
     TraceTable,
     VersionTable,
 )
+from driftnose_service.storage.walks import walk
 
 RETENTION_POLL_SECONDS = 600
 SWEPT = 1000  # readings in one transaction, so that posting goes on meanwhile
@@ -79,10 +80,8 @@ def _sweep(scope: Scope, after: int) -> int | None:
     wanted = exists().where(LabelTable.reading_id == table.id) | exists().where(
         ClaimTable.reading_id == table.id, ClaimTable.expires_at > scope.now
     )
-    query = select(table.id, table.received_at, wanted).where(
-        table.project_id == scope.project.id, table.id > after
-    )
-    rows = execute(query.order_by(table.id).limit(SWEPT)).all()
+    query = select(table.id, table.received_at, wanted).where(table.id > after).limit(SWEPT)
+    rows = execute(walk(query, (table.project_id, scope.project.id))).all()
     old = [row for row in rows if row[1] < scope.now - timedelta(days=days)]
     ids = [reading_id for reading_id, _, kept in old if not kept]
     for of_reading in (TraceTable, RequestTable, ClaimTable, ExclusionTable):

@@ -3,7 +3,7 @@ from collections import defaultdict
 from sqlalchemy import select
 
 from driftnose_service.classes.names import ClassNames
-from driftnose_service.devices.lookup import of_devices
+from driftnose_service.devices.lookup import find_device
 from driftnose_service.predictions.schemas import (
     PredictionRow,
     PredictionsOut,
@@ -12,14 +12,17 @@ from driftnose_service.predictions.serving import answer, served_for
 from driftnose_service.service import Scope
 from driftnose_service.storage.columns import from_blob
 from driftnose_service.storage.tables import DeviceTable, ReadingTable
+from driftnose_service.storage.walks import walk
 
 
 def history(scope: Scope, device: str | None, limit: int, after: int | None) -> PredictionsOut:
-    whose = ReadingTable.project_id == scope.project.id
+    whose = ReadingTable.project_id, scope.project.id
     if device is not None:
-        whose = of_devices(scope, ReadingTable.device_id, device)
-    query = select(ReadingTable).where(whose, ReadingTable.id > (after or 0))
-    found = scope.session.scalars(query.order_by(ReadingTable.id).limit(limit + 1)).all()
+        if not (row := find_device(scope, device)):
+            return PredictionsOut(predictions=[], next=None)
+        whose = ReadingTable.device_id, row.id
+    query = select(ReadingTable).where(ReadingTable.id > (after or 0)).limit(limit + 1)
+    found = scope.session.scalars(walk(query, whose)).all()
     rows = describe(scope, list(found[:limit]))
     return PredictionsOut(predictions=rows, next=rows[-1].reading_id if found[limit:] else None)
 

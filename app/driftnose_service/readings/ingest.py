@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sqlalchemy import func, insert, select
+from sqlalchemy import func, select
 
 from driftnose.arrays import Floats
 from driftnose_service.classes.names import ClassNames
@@ -18,8 +18,9 @@ from driftnose_service.readings.lookup import readings_by_id
 from driftnose_service.readings.schemas import ReadingFacts, ReadingsIn, Stored
 from driftnose_service.refresh import schedule
 from driftnose_service.service import Scope
+from driftnose_service.storage.bulk import insert_numbered
 from driftnose_service.storage.columns import to_blob
-from driftnose_service.storage.tables import DeviceTable, LabelTable, ReadingTable
+from driftnose_service.storage.tables import DeviceTable, LabelTable, ReadingTable, Table
 from driftnose_service.web.fields import CLOCK_SKEW
 
 Row = dict[str, Any]
@@ -57,6 +58,9 @@ def store(
             "measured_at": given.measured_at or scope.now,
             "received_at": scope.now,
             "audit": None,
+            "class_id": None,
+            "skipped": False,
+            "confirmed": False,
             "details": given.metadata,
             "prediction": predictions[position],
             "features": to_blob(vector + 0.0),  # the sum makes −0 and 0 one value
@@ -93,8 +97,7 @@ def _insert(scope: Scope, device: DeviceTable, rows: list[Row], labelled: list[b
     drawn = audits.draw(scope, device, labelled) if rows[0]["prediction"] else []
     for position in drawn:
         rows[position]["audit"] = device.reading_count + position + 1
-    statement = insert(ReadingTable).returning(ReadingTable.id)
-    ids = sorted(scope.session.connection().execute(statement, rows).scalars())
+    ids = insert_numbered(scope.session.connection(), Table.metadata.tables["readings"], rows)
     for row, reading_id in zip(rows, ids, strict=True):
         row["id"] = reading_id
     if unanswered := [ids[position] for position in drawn if not labelled[position]]:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from heapq import nlargest, nsmallest
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from driftnose_service.service import Scope
 from driftnose_service.storage.chunks import chunked
 from driftnose_service.storage.columns import from_blob
 from driftnose_service.storage.tables import DeviceTable, ReadingTable
+from driftnose_service.storage.walks import walk
 
 ENOUGH_OWN = 10  # labels of a class; with fewer, a device also learns it from the other devices
 BACKLOG_SEARCHED = 10  # times what is wanted; bounds the work after a huge upload
@@ -44,8 +46,9 @@ def load(scope: Scope, device: DeviceTable, needs: Needs) -> Evidence:
         own = nlargest(per_class, ((at, i) for i, at in classes.search(latest, row)))
         ids.update(i for _, i in own)
         if len(own) < min(ENOUGH_OWN, per_class):
-            others = usable.where(table.device_id != device.id).order_by(table.id).limit(BORROWED)
-            ids.update(i for (i,) in nsmallest(BORROWED, classes.search(others, row)))
+            others = usable.where(table.device_id != device.id).limit(BORROWED)
+            firsts = map(scope.session.scalars, classes.walks(others, [row]))
+            ids.update(nsmallest(BORROWED, chain(*firsts)))
             borrows = True
 
     columns = select(
@@ -60,13 +63,9 @@ def load(scope: Scope, device: DeviceTable, needs: Needs) -> Evidence:
 def _arrived(scope: Scope, device: DeviceTable, after: int, count: int) -> Sequence[int]:
     """The `count` latest measured of those that arrived after an id."""
     table = ReadingTable
-    backlog = (
-        select(table.id, table.measured_at)
-        .where(table.device_id == device.id, table.id > after, ~is_excluded())
-        .order_by(table.id.desc())
-        .limit(count * BACKLOG_SEARCHED)
-        .subquery()
-    )
+    arrived = select(table.id, table.measured_at).where(table.id > after, ~is_excluded())
+    latest = walk(arrived, (table.device_id, device.id), newest_first=True)
+    backlog = latest.limit(count * BACKLOG_SEARCHED).subquery()
     newest = select(backlog.c.id).order_by(backlog.c.measured_at.desc(), backlog.c.id.desc())
     return scope.session.scalars(newest.limit(count)).all()
 

@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 
 from alembic import command
 from alembic.config import Config as AlembicConfig
+from pydantic_core import to_json
 from sqlalchemy import (
     URL,
     Connection,
@@ -22,6 +23,7 @@ from sqlalchemy import (
     make_url,
     select,
 )
+from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import InterfaceError, InternalError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
@@ -31,6 +33,8 @@ STALL_SECONDS = 30  # then PostgreSQL frees the locks of a writer whose machine 
 SETUP_LOCK = 0x6472_6966_746E  # any number that other programs are unlikely to lock
 # A full disk, a lost connection, a lock that is never given up: none is the caller's fault.
 OUTAGES = (OperationalError, InterfaceError, InternalError, PoolTimeout)
+
+_EITHER = {"hide_parameters": True, "json_serializer": lambda value: to_json(value).decode()}
 
 
 class Database:
@@ -53,7 +57,7 @@ class Database:
         address = address.set(database=str(Path(address.database or "").expanduser().resolve()))
         options = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}
         self.engine = self._reader = create_engine(
-            address, connect_args=options, max_overflow=-1, hide_parameters=True
+            address, connect_args=options, max_overflow=-1, **_EITHER
         )
         self._glancer = self.engine.execution_options(begin=None)
         # A deferred transaction that reads and then writes can lose an update or fail to lock.
@@ -127,14 +131,23 @@ def _postgresql(address: URL) -> Engine:
         raise ValueError(f"it must be SQLite or PostgreSQL, not {address.get_backend_name()}")
     if not find_spec("psycopg"):
         raise ValueError("PostgreSQL needs psycopg; install driftnose with its extra 'cluster'")
-    return create_engine(
+    engine = create_engine(
         address.set(drivername="postgresql+psycopg"),
         # A server that vanishes without a word must give an error, not a wait of minutes.
         connect_args={"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 20_000},
         pool_pre_ping=True,
         pool_size=10,
-        hide_parameters=True,
+        **_EITHER,
     )
+    event.listen(engine, "connect", _configure_postgresql)
+    return engine
+
+
+def _configure_postgresql(connection: DBAPIConnection, _: object) -> None:
+    """Each query reads a few rows by one index, even while an import has outrun the statistics."""
+    for setting in ("enable_bitmapscan = off", "random_page_cost = 1.1", "jit = off"):
+        connection.cursor().execute(f"SET {setting}")
+    connection.commit()
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

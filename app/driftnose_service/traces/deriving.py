@@ -12,6 +12,7 @@ from driftnose_service.errors import Conflict, NotFound, Unavailable
 from driftnose_service.service import Scope, Service
 from driftnose_service.storage.columns import from_blob, to_blob
 from driftnose_service.storage.tables import ReadingTable, TraceTable
+from driftnose_service.storage.walks import ends
 from driftnose_service.traces.schemas import TIMING
 
 AT_A_TIME = 200  # traces that one snapshot or one statement deals with
@@ -76,12 +77,10 @@ class Deriver:
 
 def _traced(scope: Scope, after: int) -> list[int]:
     """The next readings that have a trace. It walks the traces, since there may be far fewer."""
-    own = ReadingTable.project_id == scope.project.id
-    later = select(ReadingTable.id).where(own, ReadingTable.id > after).limit(1)
-    first, last = (later.order_by(by) for by in (ReadingTable.id, ReadingTable.id.desc()))
+    first, last = ends(scope.session, (ReadingTable.project_id, scope.project.id))
     whose = select(ReadingTable.project_id).where(ReadingTable.id == TraceTable.reading_id)
     query = select(TraceTable.reading_id).where(
-        TraceTable.reading_id.between(first.scalar_subquery(), last.scalar_subquery()),
+        TraceTable.reading_id.between(max(first, after + 1), last),
         whose.scalar_subquery() == scope.project.id,
     )
     return list(scope.session.scalars(query.order_by(TraceTable.reading_id).limit(AT_A_TIME)))
