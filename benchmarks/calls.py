@@ -35,6 +35,7 @@ def a_round(timed, features, labels, number):
     _administration(timed, version)
 
     timed(f"GET {P}/predictions?device=default&after={{id}}", id=ids[0] - 200)
+    timed(f"GET {P}/predictions?device=default&after=0")
     timed(f"GET {PAGES}/label/changes?device=default&since={{id}}", id=version)
     for query in FILTERS:
         timed(f"GET {PAGES}/readings?{query}")
@@ -79,10 +80,10 @@ def _administration(timed, version):
     timed("DELETE /v1/tokens/{id}", id=made["id"])
 
 
-def send(http, route, status=None, files=None, **fields):
+def send(http, project, route, status=None, files=None, **fields):
     """Fields fill the route's placeholders, and the rest are the body."""
     method, pattern = route.split(" ", 1)
-    defaults = {"project": "lab", "device": "default"}
+    defaults = {"project": project, "device": "default"}
     path = re.sub(r"{(\w+)}", lambda at: str(fields.pop(at[1], defaults.get(at[1]))), pattern)
     body = fields if method in ("POST", "PUT") and not files else None
     reply = http.request(method, path, json=body, files=files)

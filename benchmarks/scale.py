@@ -1,5 +1,7 @@
 """Import a CSV of 1,000,000 rows while predicting, and time every call and page at two sizes.
 
+Two projects grow in turn, since a query that strays into another's rows is slow only then.
+
 python -m benchmarks.scale data/uci-drift [--cluster]
 """
 
@@ -19,6 +21,7 @@ from tests.server import COMMAND, environment
 
 DEVICES, ROUNDS = 500, 9
 LABELLED_EVERY = 10  # far more than an expert would label, so that the labels grow large too
+SHARES = {"lab": 1, "annex": 0.25}  # of each size
 TOKEN = "benchmark"
 
 
@@ -33,10 +36,11 @@ def write_csv(path, features, labels, rows):
             file.write(f"{label},{first:.5f},{tails[number % len(tails)]}\n")
 
 
-def import_rows(server, lab, batch, rows):
+def import_rows(server, name, batch, rows):
+    lab = Project(server.http, name)
     with tempfile.TemporaryDirectory() as folder:
         write_csv(path := Path(folder, "rows.csv"), *batch, rows)
-        command = [*COMMAND, "import", path, "--project", "lab", "--url", server.url]
+        command = [*COMMAND, "import", path, "--project", name, "--url", server.url]
         started, waits, memory = time.perf_counter(), [], []
         env = environment(token=TOKEN)
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=env) as process:
@@ -53,13 +57,13 @@ def import_rows(server, lab, batch, rows):
     )
 
 
-def time_calls(http, batch, rounds):
-    """{route: its median in ms}"""
+def time_calls(http, project, batch, rounds):
+    """{(project, route): its median in ms}"""
     times = defaultdict(list)
 
     def timed(route, **fields):
         started = time.perf_counter()
-        reply = send(http, route, **fields)
+        reply = send(http, project, route, **fields)
         times[route].append(1000 * (time.perf_counter() - started))
         return reply
 
@@ -67,21 +71,26 @@ def time_calls(http, batch, rounds):
         a_round(timed, *batch, number)
     missed = ROUTES - UNTIMED - {route.partition("?")[0] for route in times}
     assert not missed, f"benchmarks/calls.py lacks {missed}"
-    return {route: median(taken) for route, taken in times.items()}
+    return {(project, route): median(taken) for route, taken in times.items()}
 
 
 def main(folder, cluster, sizes):
     batch = features, labels = uci(folder)[7]
     idle = {"label_delay_seconds": 3600, "refresh_interval_seconds": 3600}
     with service(cluster, token=TOKEN, **idle) as server:
-        lab, times = Project(server.http, sensors=[f"s{n + 1}" for n in range(16)]), []
-        lab.calibrate(features[:445], labels[:445])
+        times, sensors = [], [f"s{n + 1}" for n in range(16)]
+        for name in SHARES:
+            Project(server.http, name, sensors=sensors).calibrate(features[:445], labels[:445])
+        lab = Project(server.http)
         for number in range(DEVICES - 2):
             lab.add(features[:1], labels[:1], device=f"nose {number}")
         for rows in sizes:
-            import_rows(server, lab, batch, rows)
-            times.append(time_calls(server.http, batch, range(rows, rows + ROUNDS)))
-            stored = lab.device()["readings"]
+            for name, share in SHARES.items():
+                import_rows(server, name, batch, int(share * rows))
+            times.append({})
+            for name in SHARES:
+                times[-1] |= time_calls(server.http, name, batch, range(rows, rows + ROUNDS))
+            stored = sum(Project(server.http, name).device()["readings"] for name in SHARES)
             print(
                 f"{stored:,} readings of {server.stored_bytes() / stored:.0f} bytes; "
                 f"worker {megabytes(server.worker):.0f} MB"
@@ -90,7 +99,7 @@ def main(folder, cluster, sizes):
     small, large = times
     for name in sorted(small, key=lambda name: large[name] / small[name]):
         print(
-            f"{small[name]:7.1f} {large[name]:7.1f} ms, {large[name] / small[name]:5.2f} x  {name}"
+            f"{small[name]:7.1f} {large[name]:7.1f} ms, {large[name] / small[name]:5.2f} x", *name
         )
 
 

@@ -20,7 +20,7 @@ from benchmarks.common import parser_of, service, uci
 from tests.api import Project
 from tests.server import Server, eventually, free_port
 
-SECONDS, ROUNDS = 3, 3
+SECONDS, ROUNDS = 5, 3
 SCRIPT = """
 wrk.method, wrk.body = "POST", io.open("%s"):read("*a")
 wrk.headers["Content-Type"] = "application/json"
@@ -49,6 +49,8 @@ def wrk(url, body):
         command = ["wrk", "-t1", "-c16", f"-d{SECONDS}s", "--timeout", "30s", "-s", script, url]
         rate, p99, errors = map(float, subprocess.check_output(command).splitlines()[-1].split())
     assert not errors, f"{url} failed {errors:.0f} times"
+    # Waits behind the requests that wrk left unanswered, which must not slow the next turn.
+    httpx.post(url, json=body, timeout=60, trust_env=False).raise_for_status()
     return rate, p99
 
 
