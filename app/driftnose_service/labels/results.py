@@ -11,6 +11,7 @@ from driftnose_service.labels.history import Entry, record
 from driftnose_service.labels.logic import check_reach, readings_meant
 from driftnose_service.labels.schemas import ResultsIn, ResultsOut, Unmatched
 from driftnose_service.service import Scope
+from driftnose_service.storage.chunks import chunked
 from driftnose_service.storage.tables import LabelTable
 
 
@@ -30,12 +31,12 @@ def apply(scope: Scope, body: ResultsIn) -> ResultsOut:
             check_reach(reached := reached + len(readings), place)
             name = classes.ensure(row.label, f"{place}.label")
             note = f"{source}: {row.note}" if row.note else source
-            seen = select(LabelTable.id).where(LabelTable.note.startswith(source))
-            for reading in readings:
-                if classes.name(reading.class_id) != name.name and not scope.session.scalar(
-                    seen.where(LabelTable.reading_id == reading.id).limit(1)
-                ):
-                    entries[reading.id] = Entry(reading, "label", name, note)
+            differing = [r for r in readings if classes.name(r.class_id) != name.name]
+            entries |= {reading.id: Entry(reading, "label", name, note) for reading in differing}
+        seen = select(LabelTable.reading_id).where(LabelTable.note.startswith(source))
+        for part in chunked(list(entries)):
+            for known in set(scope.session.scalars(seen.where(LabelTable.reading_id.in_(part)))):
+                del entries[known]
         record(scope, list(entries.values()), body.expert)
         if body.dry_run:
             savepoint.rollback()
