@@ -56,19 +56,15 @@ class Deployment:
 
     def megabytes(self):
         """In all. What PostgreSQL's processes share counts once."""
-        others = (megabytes(program.process, "pss") for program in self.programs)
-        return (
-            megabytes(self.server.process)
-            + sum(others)
-            + (megabytes(self.worker) if self.programs else 0)
-        )
+        own = [self.server.process, self.worker] if self.programs else [self.server.process]
+        shared = (megabytes(program.process, proportional=True) for program in self.programs)
+        return sum(map(megabytes, own)) + sum(shared)
 
     def stored_bytes(self):
         if not self.programs:
             return (self.folder / "driftnose.db").stat().st_size
-        return Database(self.database).glance(
-            select(func.pg_database_size(func.current_database()))
-        )[0]
+        size = select(func.pg_database_size(func.current_database()))
+        return Database(self.database).glance(size)[0]
 
     def complaints(self):
         """The errors that the API and the worker have logged."""
@@ -83,14 +79,12 @@ def service(cluster=False, **settings):
         yield Deployment(stack, cluster, settings)
 
 
-def megabytes(process, kind="rss"):
+def megabytes(process, proportional=False):
     """The resident memory of a process and its children."""
     total, parent = 0, psutil.Process(process.pid)
     for member in (parent, *parent.children(recursive=True)):
         with suppress(psutil.Error):
-            total += getattr(
-                member.memory_info() if kind == "rss" else member.memory_full_info(), kind
-            )
+            total += member.memory_full_info().pss if proportional else member.memory_info().rss
     return total / 1e6
 
 

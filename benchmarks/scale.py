@@ -97,10 +97,9 @@ def main(folder, cluster, sizes):
             )
         assert not server.complaints()
     small, large = times
-    for name in sorted(small, key=lambda name: large[name] / small[name]):
-        print(
-            f"{small[name]:7.1f} {large[name]:7.1f} ms, {large[name] / small[name]:5.2f} x", *name
-        )
+    ratios = {name: large[name] / small[name] for name in small}
+    for name in sorted(ratios, key=ratios.get):
+        print(f"{small[name]:7.1f} {large[name]:7.1f} ms, {ratios[name]:5.2f} x", *name)
 
 
 if __name__ == "__main__":

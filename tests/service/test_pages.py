@@ -69,6 +69,7 @@ def test_filters_combine_and_a_long_search_goes_on_page_by_page(lab, monkeypatch
         text = page(lab.http, "/projects/lab/readings", **query)
         return [i for i in lab.truth if f'/readings/{i}"' in text], "Older readings" in text
 
+    monkeypatch.setattr(browsing, "A_STEP", 4)
     lab.calibrate(*gases(10))
     ids = lab.add(*gases(3, seed=1), sample="V-1")
     lab.label(ids[:1], "toluene")

@@ -1,8 +1,7 @@
 """The list of readings, newest first, under a filter."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
 from heapq import merge
-from itertools import islice
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
@@ -20,7 +19,9 @@ from driftnose_service.web.fields import Name
 
 A_PAGE = 50
 SEARCHED = 5_000  # readings for one page, where no index serves the filter
+A_STEP = 250  # readings for one query
 
+Search = Select[*tuple[Any, ...]]
 Text = Annotated[Name | None, BeforeValidator(lambda value: value or None)]
 
 
@@ -37,16 +38,14 @@ def listing(scope: Scope, wanted: Filter) -> dict[str, Any]:
     chosen = [device for device in devices if wanted.device in (None, device.name)]
     suspects = {reading for device in chosen for reading in device.findings.get("suspects", ())}
 
+    searches = _searches(scope, wanted, classes, chosen, suspects) if chosen else []
+    rows = merge(*(_rows(scope, search, wanted.before) for search in searches), reverse=True)
     ids, end = [], None
-    with ExitStack() as stack:
-        queries = _searches(scope, wanted, classes, chosen, suspects) if chosen else []
-        results = [stack.enter_context(scope.session.execute(query)) for query in queries]
-        rows = islice(merge(*results, reverse=True), SEARCHED)
-        for count, (reading_id, *holds) in enumerate(rows, start=1):
-            ids += [reading_id] * all(holds)
-            if len(ids) == A_PAGE or count == SEARCHED:
-                end = reading_id
-                break
+    for count, (reading_id, *holds) in enumerate(rows, start=1):
+        ids += [reading_id] * all(holds)
+        if len(ids) == A_PAGE or count == SEARCHED:
+            end = reading_id
+            break
     found = list(
         scope.session.scalars(select(table).where(table.id.in_(ids)).order_by(table.id.desc()))
     )
@@ -61,9 +60,16 @@ def listing(scope: Scope, wanted: Filter) -> dict[str, Any]:
     }
 
 
+def _rows(scope: Scope, search: Search, before: int) -> Iterator[Any]:
+    """Fetched only as far as they are needed."""
+    while rows := scope.session.execute(search.where(ReadingTable.id < before).limit(A_STEP)).all():
+        yield from rows
+        before = rows[-1][0]
+
+
 def _searches(
     scope: Scope, wanted: Filter, classes: ClassNames, chosen: list[DeviceTable], suspects: set[int]
-) -> list[Select[*tuple[Any, ...]]]:
+) -> list[Search]:
     """Newest first, by the narrowest index. A row is an id, and whether each condition holds."""
     table = ReadingTable
     among = [*filter(None, [classes.find(wanted.label)])] if wanted.label else classes.current()
@@ -75,8 +81,7 @@ def _searches(
         (wanted.show == "unlabelled", table.class_id.is_(None)),
         (wanted.show == "skipped", table.skipped.is_(True)),
     ]
-    checked = [condition for applies, condition in conditions if applies]
-    query = select(table.id, *checked).where(table.id < wanted.before).limit(SEARCHED)
+    query = select(table.id, *(condition for applies, condition in conditions if applies))
     if wanted.show == "suspect":
         return [query.where(table.id.in_(sorted(suspects)[-SEARCHED:])).order_by(table.id.desc())]
     if wanted.sample:

@@ -71,10 +71,10 @@ class Catalogue:
         above = path.absolute().parents[min(len(ending), len(path.absolute().parents)) - 1]
         if others:
             cause = "lists several of this name; keep its folder"
-        elif self._files[ending] > 1:
-            cause = f"lists {name}, which fits several files; add its folder there"
         elif len(ending) < len(name.parts) and above != folder.absolute():
             cause = f"lists {name}, but this one is in {above.name}"
+        elif self._files[ending] > 1:
+            cause = f"lists {name}, which fits several files; add its folder there"
         else:
             return facts
         raise ValueError(f"{path.name}: the manifest {cause}")
