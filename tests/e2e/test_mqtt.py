@@ -16,11 +16,11 @@ pytestmark = pytest.mark.system
 
 
 @contextmanager
-def bridge(broker, url, log):
+def bridge(broker, url, log, **settings):
     with (
         log.open("w") as file,
         running(
-            "mqtt", log=file, url=url, mqtt_broker=f"mqtt://127.0.0.1:{broker.port}"
+            "mqtt", log=file, url=url, mqtt_broker=f"mqtt://127.0.0.1:{broker.port}", **settings
         ) as process,
     ):
         eventually(lambda: "subscribed" in log.read_text())
@@ -42,10 +42,12 @@ class Nose:
         )
         self.mqtt.loop_start()
 
-    def send(self, payload, kind="readings", project="lab"):
+    def send(self, payload, kind="readings", project="lab", **options):
         eventually(self.mqtt.is_connected)
         text = payload if isinstance(payload, bytes) else json.dumps(payload)
-        self.mqtt.publish(f"driftnose/{project}/nose/{kind}", text, qos=1).wait_for_publish(30)
+        self.mqtt.publish(
+            f"driftnose/{project}/nose/{kind}", text, qos=1, **options
+        ).wait_for_publish(30)
 
     def ask(self, *message, **options):
         self.send(*message, **options)
@@ -97,3 +99,48 @@ def test_only_what_is_stored_is_acknowledged(broker, nose, tmp_path):
     with bridge(broker, server.url, log), Server(tmp_path, port=port) as server:
         assert [nose.replies.get(timeout=60)[0] for _ in range(2)] == ["predictions"] * 2
         assert Project(server.http).device("nose")["readings"] == 2
+
+
+def test_messages_wait_for_their_project_and_a_token_that_reaches_it(broker, nose, tmp_path):
+    with Server(tmp_path, token="secret") as server:
+        body = {"name": "bridge", "role": "gateway", "project": "other"}
+        narrow, other = (
+            server.http.post("/v1/tokens", json=body).json(),
+            Project(server.http, "other"),
+        )
+        with bridge(broker, server.url, tmp_path / "log", token=narrow["token"]):
+            for _ in range(30):  # more than a broker has in flight by default
+                nose.send([1, 2])
+            assert nose.replies.get(timeout=60)[1]["kept"]
+            assert nose.ask([1, 2], project="other")[0] == "predictions"
+        with bridge(broker, server.url, tmp_path / "log", token="secret"):
+            assert "none named" in nose.replies.get(timeout=60)[1]["detail"]
+            lab = Project(server.http)
+            assert {nose.replies.get(timeout=60)[0] for _ in range(30)} == {"predictions"}
+        assert [project.device("nose")["readings"] for project in (lab, other)] == [30, 1]
+
+
+def test_each_message_counts_once(broker, nose, server, tmp_path):
+    lab = Project(server.http)
+
+    def stored_up_to(last):
+        nose.send([last, 0])
+        eventually(lambda: [last, 0] in [reading["features"] for reading in lab.readings()])
+        return lab.device("nose")["readings"]
+
+    nose.send([1, 2], retain=True)
+    with bridge(broker, server.url, tmp_path / "a"):
+        nose.send([1, 2], retain=True)
+        assert stored_up_to(7) == 3
+    with bridge(broker, server.url, tmp_path / "a") as first:
+        for _ in range(300):
+            nose.send([3, 4])
+        first.kill()
+    with bridge(broker, server.url, tmp_path / "a"):
+        assert stored_up_to(8) == 304
+        with bridge(broker, server.url, tmp_path / "b", mqtt_client_id="second"):
+            for _ in range(10):
+                nose.send([5, 6])
+            stored_up_to(9)
+            stored_up_to(10)
+    assert lab.device("nose")["readings"] == 316

@@ -18,21 +18,24 @@ def mqtt(
     client_id: Annotated[
         str, Option(envvar="DRIFTNOSE_MQTT_CLIENT_ID", help="The broker keeps messages for it.")
     ] = "driftnose",
+    group: Annotated[
+        str, Option(envvar="DRIFTNOSE_MQTT_GROUP", help="Its bridges share the messages.")
+    ] = "driftnose",
     url: Url = DEFAULT_URL,
 ) -> None:
     """Store what noses publish to PREFIX/PROJECT/DEVICE/readings or /traces, and answer them."""
     from driftnose_service.core import logs
     from driftnose_service.interfaces.mqtt.bridge import Bridge
     from driftnose_service.interfaces.mqtt.messages import Relay
+    from driftnose_service.interfaces.mqtt.session import Session
 
     logs.configure()
     token = load_config().token
     try:
-        bridge = Bridge(
-            broker, prefix, client_id, Relay(url, token.get_secret_value() if token else None)
-        )
+        session = Session(broker, prefix, client_id, group)
     except ValueError as error:
         fail(error)
+    bridge = Bridge(session, Relay(url, token.get_secret_value() if token else None))
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: bridge.stop())
     bridge.run()

@@ -1,99 +1,69 @@
-"""Keep a session with the broker, and acknowledge a message only once it has been dealt with."""
+"""Relay messages to the service, and acknowledge each only once it is stored or found to be bad."""
 
 import json
 import logging
 import queue
 import threading
+import time
+from collections import deque
 from contextlib import suppress
-from typing import Any
-from urllib.parse import unquote, urlsplit
-
-from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion
-from paho.mqtt.reasoncodes import ReasonCode
 
 from driftnose.client import ServiceError
-from driftnose_service.interfaces.mqtt.messages import Relay, items_of
+from driftnose_service.interfaces.mqtt.messages import Delivery, Relay
+from driftnose_service.interfaces.mqtt.session import Session
 
-PORTS = {"mqtt": 1883, "mqtts": 8883}
 RETRY_SECONDS = 2.0
-MOST_WAITING = 10_000  # at QoS 0, which the broker does not hold back
+POLL_SECONDS = 0.2
 
 logger = logging.getLogger(__name__)
 
 
 class Bridge:
-    def __init__(self, broker: str, prefix: str, client_id: str, relay: Relay) -> None:
-        address = urlsplit(broker)
-        if address.scheme not in PORTS or not address.hostname:
-            raise ValueError("the broker must be mqtt://host[:port] or mqtts://host[:port]")
-        self._prefix, self._relay = prefix.strip("/"), relay
-        self._inbox: queue.Queue[tuple[int, MQTTMessage]] = queue.Queue()
-        self._stopping, self._connection = threading.Event(), 0
-        self._mqtt = Client(
-            CallbackAPIVersion.VERSION2, client_id, clean_session=False, manual_ack=True
-        )
-        if address.username:
-            self._mqtt.username_pw_set(unquote(address.username), unquote(address.password or ""))
-        if address.scheme == "mqtts":
-            self._mqtt.tls_set()
-        self._mqtt.on_connect, self._mqtt.on_message = self._subscribe, self._receive
-        self._mqtt.on_connect_fail = lambda *_: logger.warning("the broker cannot be reached")
-        self._mqtt.on_subscribe = self._subscribed
-        self._mqtt.reconnect_delay_set(1, 10)
-        self._mqtt.connect_async(address.hostname, address.port or PORTS[address.scheme])
+    """Each device has its own line, so one whose messages must wait holds up no other.
+
+    Its messages then stay unacknowledged while later ones are acknowledged. That departs from the
+    order that MQTT asks for (section 4.6), and brokers match an acknowledgement by its packet id.
+    """
+
+    def __init__(self, session: Session, relay: Relay) -> None:
+        self._session, self._relay = session, relay
+        self._lines: dict[str, deque[Delivery]] = {}
+        self._stopping = threading.Event()
 
     def run(self) -> None:
-        self._mqtt.loop_start()
-        while not self._stopping.is_set():
-            with suppress(queue.Empty):
-                connection, message = self._inbox.get(timeout=0.2)
-                # After a reconnection, the same packet id may mean another message.
-                if self._handle(message) and connection == self._connection:
-                    self._mqtt.ack(message.mid, message.qos)
-        self._mqtt.disconnect()
-        self._mqtt.loop_stop()
+        retry_at = 0.0
+        with self._session:
+            while not self._stopping.is_set():
+                with suppress(queue.Empty):
+                    delivery = self._session.inbox.get(timeout=POLL_SECONDS)
+                    (line := self._lines.setdefault(delivery.base, deque())).append(delivery)
+                    if len(line) == 1 and (error := self._work_off(delivery.base)):
+                        logger.warning("%s is waiting for the service: %s", delivery.topic, error)
+                        if error.status in (403, 404):
+                            self._report(delivery, error, kept=True)
+                if time.monotonic() >= retry_at:
+                    for base in list(self._lines):
+                        self._work_off(base)
+                    retry_at = time.monotonic() + RETRY_SECONDS
 
     def stop(self) -> None:
         self._stopping.set()
 
-    def _subscribe(
-        self, client: Client, _data: Any, _flags: Any, reason: ReasonCode, _more: Any
-    ) -> None:
-        if reason.is_failure:
-            return logger.error("the broker refuses the connection: %s", reason)
-        self._connection += 1
-        client.subscribe([(f"{self._prefix}/+/+/{kind}", 1) for kind in ("readings", "traces")])
+    def _work_off(self, base: str) -> ServiceError | None:
+        """Empty one device's line, or return why its first message must wait."""
+        line = self._lines[base]
+        while line and not self._stopping.is_set():
+            try:
+                self._session.publish(f"{base}/predictions", self._relay.store(line[0]))
+            except ServiceError as error:
+                return error
+            except ValueError as error:
+                logger.warning("refused a message on %s: %s", line[0].topic, error)
+                self._report(line[0], error, kept=False)
+            self._session.acknowledge(line.popleft())
+        del self._lines[base]
+        return None
 
-    def _subscribed(
-        self, _: Client, _data: Any, _id: int, reasons: list[ReasonCode], _more: Any
-    ) -> None:
-        if any(reason.is_failure for reason in reasons):
-            return logger.error("the broker refuses the subscription")
-        logger.info("subscribed")
-
-    def _receive(self, _: Client, _data: Any, message: MQTTMessage) -> None:
-        if not message.qos and self._inbox.qsize() >= MOST_WAITING:
-            return logger.error("dropped a message on %s; publish with QoS 1", message.topic)
-        self._inbox.put((self._connection, message))
-
-    def _handle(self, message: MQTTMessage) -> bool:
-        """False if the bridge was stopped before the service could take the message."""
-        *_, project, device, kind = message.topic.split("/")
-        base = message.topic.removesuffix(kind)
-        try:
-            items = items_of(kind, bytes(message.payload), message.retain)
-            while True:
-                try:
-                    reply = self._relay.store(project, device, kind, items)
-                    break
-                except ServiceError as error:
-                    logger.warning("a message is waiting for the service: %s", error)
-                    if self._stopping.wait(RETRY_SECONDS):
-                        return False
-        except ValueError as error:
-            logger.warning("refused a message on %s: %s", message.topic, error)
-            self._mqtt.publish(f"{base}errors", json.dumps({"detail": str(error)}), qos=1)
-        else:
-            self._mqtt.publish(f"{base}predictions", reply, qos=1)
-        return True
+    def _report(self, delivery: Delivery, error: Exception, kept: bool) -> None:
+        report = json.dumps({"detail": str(error), "kept": kept})
+        self._session.publish(f"{delivery.base}/errors", report.encode())

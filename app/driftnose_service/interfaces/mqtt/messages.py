@@ -1,42 +1,70 @@
-"""One MQTT message as one call of the API."""
+"""One MQTT message as one call of the API, keyed so that it is stored once."""
 
 import hashlib
 import re
-import uuid
+import secrets
+from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 from driftnose.client import Client, ServiceError
 from driftnose_service.core import limits
+from driftnose_service.core.errors import Refusal
 from driftnose_service.core.fields import PROJECT_NAME
+from driftnose_service.core.parsing import parse_json
 
-# The service is unavailable or rejects the token. The message may be valid, so it is retried.
-RETRIED_STATUSES = (None, 401, 429, 502, 503, 504)
+BAD_MESSAGE = (400, 409, 413, 422)  # any other status may pass, so the message is kept
 
 
-def items_of(kind: str, payload: bytes, retained: bool) -> list[dict[str, Any]]:
-    """The message's readings or traces, each with a key. Raises ValueError.
+@dataclass(frozen=True)
+class Delivery:
+    topic: str
+    payload: bytes
+    client_id: str
+    connection: int
+    packet_id: int  # 0 at QoS 0
+    redelivered: bool
+    retained: bool  # sent because of a new subscription, and perhaps delivered live before
+    nonce: str = field(default_factory=lambda: secrets.token_hex(6))
 
-    An item with a time but no key is keyed by the message's hash, so that it is stored once
-    if the broker delivers it twice. Without a time, an equal message may be a new reading.
-    """
-    if len(payload) > limits.BODY_BYTES or payload.count(b",") > limits.BODY_VALUES:
-        raise ValueError("the message is too large; send it in parts")
+    @property
+    def base(self) -> str:
+        """The topic up to the device's name."""
+        return self.topic.rpartition("/")[0]
+
+    def keys(self, position: int, dated: bool) -> dict[str, str]:
+        """The `key` for an item that has none, and the `key_prefix` if it may be a repeat.
+
+        Equal messages with a time are one reading. Without a time they may be several, and only
+        the protocol can tell: a redelivery is flagged, and has the packet id that it had before.
+        """
+        content = f"{hashlib.sha256(self.payload).hexdigest()[:24]}-{position}"
+        if dated:
+            return {"key": content}
+        packet = hashlib.sha256(f"{self.client_id}/{self.packet_id}".encode()).hexdigest()[:12]
+        prefix = content if self.retained else f"{content}-{packet}" if self.redelivered else None
+        return {"key": f"{content}-{packet}{self.nonce}"} | (
+            {"key_prefix": prefix} if prefix else {}
+        )
+
+
+def items_of(kind: str, delivery: Delivery) -> list[dict[str, Any]]:
+    """The message's readings or traces, each with a key. Raises ValueError."""
     try:
-        body = from_json(payload)
-    except ValueError as error:
-        raise ValueError(f"the message is not valid JSON: {error}") from None
+        body = parse_json(delivery.payload, "message")
+    except Refusal as refusal:
+        raise ValueError(refusal.cause) from None
     if isinstance(body, list):
         body = {"features" if kind == "readings" else "samples": body}
     items = body[kind] if isinstance(body, dict) and body.keys() == {kind} else [body]
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         raise ValueError(f"send one object, or {{{kind!r}: [...]}}; the topic names the device")
-    digest = hashlib.sha256(payload).hexdigest()[:24]
+    if len(items) > limits.ITEMS:
+        raise ValueError(f"the message holds over {limits.ITEMS:,} {kind}; send it in parts")
     for position, item in enumerate(items):
         if item.get("key") is None:
-            lasting = retained or item.get("measured_at") is not None
-            item["key"] = f"{digest}-{position}" if lasting else uuid.uuid4().hex
+            item |= delivery.keys(position, dated=item.get("measured_at") is not None)
     return items
 
 
@@ -44,17 +72,18 @@ class Relay:
     def __init__(self, url: str, token: str | None) -> None:
         self._client = Client("", url=url, token=token, attempts=1)
 
-    def store(self, project: str, device: str, kind: str, items: list[dict[str, Any]]) -> bytes:
-        """The reply to publish. Raises ValueError if the message is refused, else ServiceError."""
+    def store(self, delivery: Delivery) -> bytes:
+        """The reply to publish. Raises ValueError if the message is bad, else ServiceError."""
+        *_, project, device, kind = delivery.topic.split("/")
         if not re.fullmatch(PROJECT_NAME, project):
             raise ValueError(f"{project[:100]!r} in the topic is not a project's name")
         self._client.project, self._client.device = project, device
         try:
-            stored = self._client.post_many(kind, items)
+            stored = self._client.post_many(kind, items := items_of(kind, delivery))
         except ServiceError as error:
-            if error.status in RETRIED_STATUSES:
-                raise
-            raise ValueError(str(error)) from None
+            if error.status in BAD_MESSAGE:
+                raise ValueError(str(error)) from None
+            raise
         return to_json(
             {"readings": [{"key": i["key"], **s} for i, s in zip(items, stored, strict=True)]}
         )
