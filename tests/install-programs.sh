@@ -3,7 +3,8 @@
 set -euo pipefail
 
 missing=()
-for package in chromium curl docker-compose gcc git libc6-dev mosquitto postgresql redis-server; do
+for package in chromium curl docker-compose gcc git libc6-dev \
+    mosquitto pgbouncer postgresql redis-server; do
     dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
         missing+=("$package")
 done

@@ -1,4 +1,4 @@
-"""Real PostgreSQL, Redis and Mosquitto servers, each on a free loopback port."""
+"""Real PostgreSQL, PgBouncer, Redis and Mosquitto servers, each on a free loopback port."""
 
 import os
 import shutil
@@ -87,6 +87,22 @@ class Postgres(Program):
         with psycopg.connect(self.url(), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {(name := 't' + uuid.uuid4().hex)}")
         return self.url(name)
+
+
+class PgBouncer(Program):
+    """Gives each transaction the same connection to the server, whichever client it is from."""
+
+    def __init__(self, postgres):
+        super().__init__()
+        self.postgres = postgres
+
+    def command(self):
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.postgres.port} user=test\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 1\n"
+        )
+        return [program("pgbouncer"), "pgbouncer.ini"]
 
 
 class Redis(Program):

@@ -14,6 +14,7 @@ from driftnose.methods.default import DefaultMethod, Parameters
 from driftnose.methods.papers import Alignment, Retraining
 from driftnose.model import Model
 from driftnose.monitoring.calibration import Calibration
+from driftnose.monitoring.contradictions import contradicting
 from driftnose.monitoring.fleet import admitted
 from driftnose.monitoring.gate import Verdict, judge
 from driftnose.monitoring.sensors import Fault, Rig, Watch
@@ -32,6 +33,7 @@ class Health:
     moved: list[float] = field(default_factory=list)  # by sensor, in deviations of its features
     suspects: list[int] = field(default_factory=list)  # readings whose labels are doubted
     calibration: Calibration = field(default_factory=Calibration)
+    contradicting: list[int] = field(default_factory=list)  # labels, against the earlier ones
 
     @property
     def drifting(self) -> bool:
@@ -81,12 +83,13 @@ class Learner:
         watch = before.advance(readings, self.rig, served)
         changed = watch.ignored != before.ignored
         fit = self.method.fit(Task(watch.repair(readings), state, self.settings.seed, changed))
-        model, verdict, calibration = fit.model, None, Calibration()
+        model, verdict, calibration, disputed = fit.model, None, Calibration(), []
         if model and fit.survey:
             scaling = model.scaling.ignoring(watch.ignored)
             model = replace(model, scaling=scaling, familiarity=fit.survey.familiarity)
             verdict = judge(model, served, readings, fit.pool)
             calibration = fit.survey.calibration(watch.blocks)
+            disputed = contradicting(fit.survey.readings, fit.survey.scaled)
         requests, state = self._plan(readings, fit, state)
         names, counts = np.unique(readings.labels[readings.labelled], return_counts=True)
         report = {
@@ -96,7 +99,7 @@ class Learner:
             **fit.report,
         }
         moved = [] if fit.moved is None else fit.moved[watch.blocks].mean(1).round(2).tolist()
-        health = Health(fit.drift, watch.faults, moved, fit.suspects, calibration)
+        health = Health(fit.drift, watch.faults, moved, fit.suspects, calibration, disputed)
         state = {**state, "watch": watch.save()}
         return Step(model, verdict, state, requests, report, readings.ids, fit.space, health)
 

@@ -1,6 +1,7 @@
 """The commands of docker-compose.yml as plain processes: two API replicas and two workers."""
 
 import os
+import ssl
 import subprocess
 import time
 from contextlib import ExitStack
@@ -10,6 +11,8 @@ import pytest
 import redis
 import yaml
 
+from driftnose_service.core.lifecycle import Due
+from driftnose_service.jobs.refresh import cluster as offers
 from tests.api import PAPER, Project
 from tests.conftest import ROOT
 from tests.programs import Redis, program
@@ -95,3 +98,23 @@ def test_replicas_and_workers_share_the_work_and_outlive_losses(cluster):
     start_worker()
     eventually(lambda: not other.device()["behind"])
     assert len(one.get("/versions")["versions"]) == 7
+
+
+def test_the_broker_does_not_grow_while_no_worker_runs(monkeypatch):
+    monkeypatch.setattr(offers, "OFFER_SECONDS", 0)
+    due = [Due("lab", name, None) for name in "abc"]
+    monkeypatch.setattr(offers, "due_devices", lambda *_: due)
+    with Redis() as broker:
+        dispatcher = offers.Dispatcher(None, broker.url())
+        for _ in range(20):
+            dispatcher._offer()
+        assert redis.from_url(broker.url()).llen("driftnose") == 2 * offers.OFFERED
+
+
+@pytest.mark.parametrize("query", ["", "?ssl_ca_certs=ca.pem"])
+def test_a_brokers_certificate_is_checked(query):
+    options = offers.celery_app(f"rediss://broker/0{query}").connection().ssl
+    assert (options["ssl_cert_reqs"], bool(options["ssl_check_hostname"])) == (
+        ssl.CERT_REQUIRED,
+        True,
+    )

@@ -75,15 +75,15 @@ def test_every_route_needs_a_token_of_its_project(start):
     assert http.get("/a/route/of/tomorrow").status_code == 401
 
 
-@pytest.mark.parametrize("role", ["device", "viewer", "expert"])
+@pytest.mark.parametrize("role", ["device", "gateway", "viewer", "expert"])
 def test_each_role_reaches_exactly_its_routes(start, role):
     http = start(token="secret")
     token = token_for(http, role, None)["token"]
     calls = {f"{m} {p.replace(P, 'P')}": (m, p) for m, p in ROUTES if p not in OPEN}
     reading = {call for call in calls if call.startswith("GET")} - LABELLING - {"GET /v1/tokens"}
-    expected = {"device": POSTING, "viewer": reading, "expert": reading | POSTING | LABELLING}
+    expected = {"viewer": reading, "expert": reading | POSTING | LABELLING}
     allowed = {call for call, route in calls.items() if status(http, *route, token) != 403}
-    assert allowed == expected[role] | EVERYONE
+    assert allowed == expected.get(role, POSTING) | EVERYONE
 
 
 def test_a_token_is_hashed_signs_its_labels_and_can_be_revoked(start):

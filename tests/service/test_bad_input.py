@@ -102,7 +102,9 @@ def test_a_missing_content_type_is_explained(refusal, headers):
 
 
 def test_size_limits(refusal, monkeypatch):
-    assert "over 4,000,000 values" in refusal("/predict", "[" + "0," * limits.BODY_VALUES + "0]")
+    assert "over 4,100,000 values" in refusal(
+        "/predict", "[" + "0," * (limits.BODY_VALUES + 1) + "0]"
+    )
     monkeypatch.setattr(limits, "TRACE_VALUES", 2)
     assert "the limit is 2" in refusal("/traces", '{"traces": [{"samples": [[1], [2], [3]]}]}')
     monkeypatch.setattr(limits, "BODY_BYTES", 2**20)

@@ -4,6 +4,7 @@ import pytest
 from anyio.to_thread import current_default_thread_limiter
 
 from driftnose_service.core.lifecycle import due_devices
+from driftnose_service.core.roles import ANYONE
 from driftnose_service.features.readings.commits import Pending, commit
 from driftnose_service.features.readings.schemas import ReadingsIn
 from driftnose_service.jobs.refresh import run
@@ -17,7 +18,7 @@ SECRET = {"Authorization": "Bearer secret"}
 
 def post(key, value=1.0, device="default", width=2):
     return Pending(
-        ReadingsIn(device=device, readings=[{"features": [value] * width, "key": key}]), None
+        ReadingsIn(device=device, readings=[{"features": [value] * width, "key": key}]), ANYONE
     )
 
 

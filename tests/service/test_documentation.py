@@ -30,6 +30,10 @@ def prepare(lab, path):
     """Store what the examples speak of: reading 1, a sample, a mistyped class and a version."""
     if path.endswith(("/traces", "/recordings", "/features")):
         return  # traces bring their own layout
+    if path.endswith("/tokens/{id}"):
+        admin = lab.http.post("/v1/tokens", json={"name": "admin", "role": "admin"}).json()
+        lab.http.headers["Authorization"] = f"Bearer {admin['token']}"
+        lab.http.post("/v1/tokens", json={"name": "bridge", "role": "gateway"})
     lab.put("", sensors=["MQ-2", "MQ-3", "MQ-7", "MQ-135"])
     features, labels = gases(4, names=("ethanl", "air"), dimension=4)
     lab.add(features[:1], labels[:1], labelled=path.endswith("/withdrawals"), sample="V-0042")
@@ -48,7 +52,9 @@ def test_every_body_has_an_example_that_the_service_accepts(start, http, tmp_pat
     assert len(examples) >= 20
     for number, (method, path, example) in enumerate(examples):
         prepare(lab := Project(start(f"{tmp_path}/{number}.db")), path)
-        reply = lab.http.request(method, path.format(project="lab", device="default"), json=example)
+        reply = lab.http.request(
+            method, path.format(project="lab", device="default", id=2), json=example
+        )
         if not reply.is_success:
             refused[path] = reply.text
     assert refused == {}

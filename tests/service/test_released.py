@@ -1,14 +1,15 @@
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
-from sqlalchemy import text
 
+from driftnose_service.core.keyring import digest_of
 from driftnose_service.jobs.backup import restore
 from driftnose_service.storage.database import Database
 from tests.api import Project
 from tests.released import FOLDER
-from tests.simulated import gases
 
 
 def assert_holds(found, expected):
@@ -58,19 +59,24 @@ def test_a_released_database_opens_answers_the_same_and_learns_on(
     assert lab.refresh()["model_version"] > version["model_version"]
 
 
-def test_a_released_sheets_labels_are_still_known_as_its_own(start, database_url, clock):
+def test_a_released_sheet_and_device_token_go_on_as_before(start, database_url, tmp_path):
     """Schema 0001 kept a sheet's digest at the start of the note."""
-    lab = Project(start())
-    [reading, *_] = lab.add(*gases(1))
-    sheet = [{"reading_id": reading, "label": "smoke"}]
-    lab.post("/results", labels=sheet)
-    lab.label([reading], "fog")
-    with Database(database_url).write() as session:
-        for statement in (
-            "UPDATE labels SET note = source || ': run 4'",
-            "ALTER TABLE labels DROP COLUMN source",
-            "ALTER TABLE devices RENAME COLUMN fleet_changed TO borrows",
-            "UPDATE alembic_version SET version_num = '0001'",
-        ):
-            session.execute(text(statement))
-    assert Project(start()).post("/results", labels=sheet)["labelled_readings"] == 0
+    (path := tmp_path / "test.db").write_bytes(
+        gzip.decompress((FOLDER / "0.1.0.db.gz").read_bytes())
+    )
+    with closing(sqlite3.connect(path)) as file, file:
+        file.execute("UPDATE labels SET note = 'result sheet 0123456789ab: run 4' WHERE id = 1")
+        file.execute(
+            "INSERT INTO tokens (digest, name, role, created_at) VALUES (?, 'bridge', 'device', ?)",
+            [digest_of("old"), "2026-01-01 00:00:00"],
+        )
+    if not database_url.startswith("sqlite"):
+        restore(path, Database(database_url), replace=False)
+    http = start(token="secret")
+    http.headers["Authorization"] = "Bearer secret"
+    lab = Project(http, "auto")
+    first = lab.get("/readings/1")
+    assert first["history"][0]["source"] == "result sheet 0123456789ab"
+    http.headers["Authorization"] = "Bearer old"
+    for device in "ab":
+        lab.add([first["features"]], ["ethanol"], device=device)

@@ -8,6 +8,9 @@ from sqlalchemy import select, text
 from driftnose_service.storage.database import alembic_config
 from driftnose_service.storage.tables import ReadingTable
 from driftnose_service.storage.walks import walk
+from tests.api import Project
+from tests.programs import PgBouncer
+from tests.simulated import gases
 
 
 def test_the_migrations_build_exactly_the_tables(service, capsys):
@@ -58,3 +61,24 @@ def test_a_disk_that_fills_during_a_large_post_is_a_503_and_stores_nothing(lab, 
     run("DROP TRIGGER no_room ON readings")
     lab.post("/readings", readings=rows)
     assert [{name: r[name] for name in rows[0]} for r in lab.readings()] == rows
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_sqlite_files_are_private_and_synced_in_full(start, tmp_path):
+    for _ in range(2):  # a new database, and one that was left readable
+        database = start().app.state.service.database
+        files = sorted(tmp_path.glob("test.db*"))
+        assert [file.stat().st_mode & 0o777 for file in files] == [0o600] * 3
+        assert database.glance(text("PRAGMA fullfsync"))[0] == 1
+        for file in files:
+            file.chmod(0o644)
+
+
+@pytest.mark.system
+def test_pgbouncer_in_transaction_mode_changes_nothing(postgres, start):
+    with PgBouncer(postgres) as pooler:
+        url = postgres.new_database().replace(f":{postgres.port}/", f":{pooler.port}/")
+        for lab in [Project(start(url)) for _ in range(2)]:
+            for _ in range(6):
+                lab.calibrate(*gases(6))
+                assert lab.accuracy(*gases(2)) == 1

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from driftnose.readings import fold
 from driftnose_service.core import limits
 from driftnose_service.core.errors import Invalid, Location
+from driftnose_service.core.roles import MACHINES
 from driftnose_service.core.service import Scope
 from driftnose_service.storage.tables import ClassTable, ReadingTable
 from driftnose_service.storage.walks import Query, walk
@@ -67,8 +68,11 @@ class ClassNames:
         """The class of this name. A new one keeps the spelling that it first came with."""
         if found := self.find(name):
             return found
-        if len(self.current()) >= limits.CLASSES:
-            raise Invalid(f"{name!r} would pass the limit of {limits.CLASSES} classes", at)
+        by_device = self.scope.caller.role in MACHINES
+        most = limits.CLASSES_FROM_DEVICES if by_device else limits.CLASSES
+        if len(self.current()) >= most:
+            whose = " that devices may bring; is it a sample's name?" if by_device else ""
+            raise Invalid(f"{name!r} would pass the limit of {most} classes{whose}", at)
         row = ClassTable(project_id=self.scope.project.id, name=name, folded=fold(name))
         self.scope.session.add(row)
         self.scope.session.flush()

@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from driftnose_service.core import limits
 
@@ -19,6 +19,15 @@ class Body(BaseModel):
     """Unknown fields are refused: a misspelt `label` must not be dropped in silence."""
 
     model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _of_bounded_size(cls, given: object) -> object:
+        """Each unknown field would cost an error of its own."""
+        if isinstance(given, dict) and len(given) > limits.OBJECT_FIELDS:
+            unknown = next(name for name in given if name not in cls.model_fields)
+            raise ValueError(f"has {len(given):,} fields, and there is no field {unknown!r:.60}")
+        return given
 
 
 def examples(*bodies: dict[str, Any]) -> ConfigDict:

@@ -18,9 +18,9 @@ KEPT_SECONDS = 1.0
 CONFIGURED = Caller("admin", "admin")  # the holder of DRIFTNOSE_TOKEN
 
 _ANY = select(TokenTable.id).limit(1)
-_OWNER = select(TokenTable.name, TokenTable.role, TokenTable.project).where(
-    TokenTable.digest == bindparam("digest"), TokenTable.revoked_at.is_(None)
-)
+_OWNER = select(
+    TokenTable.name, TokenTable.role, TokenTable.project, TokenTable.device, TokenTable.id
+).where(TokenTable.digest == bindparam("digest"), TokenTable.revoked_at.is_(None))
 
 
 def digest_of(secret: str) -> str:

@@ -11,11 +11,13 @@
 a process. `epoch` counts publishes and rollbacks: a refresh that began under another is discarded.
 """
 
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from sqlalchemy import literal, select, update
+from sqlalchemy import func, literal, select, update
 
 from driftnose_service.core.service import Scope, Service
 from driftnose_service.storage.columns import Moment
@@ -24,11 +26,24 @@ from driftnose_service.storage.tables import DeviceTable, ProjectTable
 
 ERROR_LENGTH = 1000
 
+Cause = Literal[
+    "new labels",
+    "a correction",
+    "an exclusion",
+    "a lifted exclusion",
+    "a rollback",
+    "a lifted pin",
+    "a replaced sensor",
+    "a moved or rebuilt device",
+    "merged or renamed classes",
+    "changed settings",
+]
+
 
 class Due(NamedTuple):
     project: str
     device: str
-    since: datetime
+    since: datetime | None
 
 
 class Start(NamedTuple):
@@ -48,18 +63,32 @@ def is_behind(device: DeviceTable) -> bool:
     return device.learned_revision < device.revision
 
 
-def due_devices(service: Service, each: int) -> list[Due]:
-    """Alternate between urgent devices and the longest overdue, so that neither kind starves."""
-    query = (
-        select(ProjectTable.name, DeviceTable.name, DeviceTable.due_at)
-        .join(ProjectTable, ProjectTable.id == DeviceTable.project_id)
-        .where(DeviceTable.due_at <= service.clock())
-        .order_by(DeviceTable.due_at)
-        .limit(each)
+def due_devices(service: Service, each: int, busy: Collection[str] = ()) -> list[Due]:
+    """The next devices of the `each` projects that have waited longest, leaving out busy ones.
+
+    Projects take turns, and so do a project's urgent devices and its longest overdue.
+    """
+    device, due = DeviceTable, DeviceTable.due_at <= service.clock()
+    projects = (
+        select(ProjectTable.id, ProjectTable.name)
+        .join(device)
+        .where(ProjectTable.id.in_(select(device.project_id).where(due)))
+        .where(ProjectTable.name.not_in(list(busy)))
+        .group_by(ProjectTable.id)
+        .order_by(func.max(device.refreshed_at).nulls_first(), ProjectTable.id)
     )
+    devices = select(device.name, device.due_at).where(due).order_by(device.due_at).limit(each)
+    queues = []
     with service.database.read() as session:
-        lists = [session.execute(q).all() for q in (query.where(DeviceTable.urgent), query)]
-    return list(dict.fromkeys(Due(*row) for pair in zip_longest(*lists) for row in pair if row))
+        for project_id, project in session.execute(projects.limit(each)).all():
+            own = devices.where(device.project_id == project_id)
+            kinds = [session.execute(query) for query in (own.where(device.urgent), own)]
+            queues.append(_in_turns([Due(project, *row) for row in rows] for rows in kinds))
+    return _in_turns(queues)[: 2 * each]
+
+
+def _in_turns(queues: Iterable[list[Due]]) -> list[Due]:
+    return list(dict.fromkeys(due for turn in zip_longest(*queues) for due in turn if due))
 
 
 def readings_arrived(scope: Scope, device: DeviceTable) -> None:
@@ -69,15 +98,17 @@ def readings_arrived(scope: Scope, device: DeviceTable) -> None:
     _fall_behind(scope, device, wait)
 
 
-def inputs_changed(scope: Scope, device: DeviceTable) -> None:
-    """Schedule an urgent refresh after a label, a claim or a change of settings."""
+def inputs_changed(scope: Scope, device: DeviceTable, cause: Cause | None = None) -> None:
+    """Schedule an urgent refresh. `cause` is for the next version to give as its reason."""
     _fall_behind(scope, device, scope.service.config.label_delay_seconds)
     device.urgent = True
+    if cause:
+        device.causes = {**(device.causes or {}), cause: device.revision}
 
 
-def learning_corrected(scope: Scope, device: DeviceTable) -> None:
+def learning_corrected(scope: Scope, device: DeviceTable, cause: Cause) -> None:
     """Record a correction, so that the gate does not prefer a model trained before it."""
-    inputs_changed(scope, device)
+    inputs_changed(scope, device, cause)
     device.corrected_revision = device.revision
 
 
@@ -139,8 +170,15 @@ def finish_refresh(
         device.due_at = next_due
 
 
-def roll_back(device: DeviceTable, version: int) -> None:
+def serve(device: DeviceTable, version: int) -> None:
     device.served_version, device.epoch = version, device.epoch + 1
+
+
+def rolled_back(scope: Scope, device: DeviceTable) -> None:
+    """Schedule a refresh of the findings and the queue. The gate may compare with the version."""
+    device.findings = replace(device.findings, contradicting=[], suspects=[])
+    inputs_changed(scope, device, "a rollback")
+    project_labels_changed(scope)
 
 
 def pin(device: DeviceTable) -> None:
@@ -151,7 +189,7 @@ def unpin(scope: Scope, device: DeviceTable) -> None:
     """If the pin held a version back, schedule a refresh to make a new one."""
     if device.pinned and device.outcome and device.outcome.verdict == "pinned":
         device.evidence_digest = None
-        inputs_changed(scope, device)
+        inputs_changed(scope, device, "a lifted pin")
     device.pinned = False
 
 
@@ -159,7 +197,7 @@ def start_afresh(scope: Scope, device: DeviceTable) -> None:
     """Drop the served model and the findings, because the device's features have changed."""
     device.served_version = device.evidence_digest = None
     device.findings = Findings()
-    learning_corrected(scope, device)
+    learning_corrected(scope, device, "changed settings")
 
 
 def _is_due(scope: Scope, device: DeviceTable) -> bool:

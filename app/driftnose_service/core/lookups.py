@@ -7,7 +7,8 @@ from sqlalchemy.orm import InstrumentedAttribute
 
 from driftnose_service.core.errors import Conflict, Location, NotFound
 from driftnose_service.core.service import Scope
-from driftnose_service.storage.tables import DeviceTable, ExclusionTable, ReadingTable
+from driftnose_service.storage.chunks import chunked
+from driftnose_service.storage.tables import DeviceTable, ExclusionTable, LabelTable, ReadingTable
 
 
 def devices_of(scope: Scope) -> list[DeviceTable]:
@@ -58,7 +59,8 @@ def get_readings(scope: Scope, ids: Sequence[int]) -> list[ReadingTable]:
 
 
 def readings_by_id(scope: Scope, ids: Sequence[int]) -> dict[int, ReadingTable]:
-    rows = scope.session.scalars(select(ReadingTable).where(ReadingTable.id.in_(set(ids))))
+    queries = (select(ReadingTable).where(ReadingTable.id.in_(part)) for part in chunked(ids))
+    rows = (row for query in queries for row in scope.session.scalars(query))
     return {row.id: row for row in rows if row.project_id == scope.project.id}
 
 
@@ -69,13 +71,20 @@ def refuse_labelled(readings: list[ReadingTable]) -> None:
 
 
 def is_excluded() -> ColumnElement[bool]:
-    """For a query of readings. A time range also covers readings that are uploaded after it."""
-    standing = exists().where(ExclusionTable.lifted_at.is_(None)).correlate(ReadingTable)
+    """For a query of readings. A time range also covers readings that are uploaded after it.
+
+    A reading that a rollback set aside counts again once somebody labels it anew.
+    """
+    rule, reading = ExclusionTable, ReadingTable
+    standing = exists().where(rule.lifted_at.is_(None)).correlate(reading)
+    reviewed = exists().where(LabelTable.reading_id == reading.id, LabelTable.id > rule.last_label)
+    set_aside = (reading.id > rule.after_reading) & (reading.id <= rule.last_reading)
     return or_(
-        standing.where(ExclusionTable.reading_id == ReadingTable.id),
+        standing.where(rule.reading_id == reading.id),
         standing.where(
-            ExclusionTable.device_id == ReadingTable.device_id,
-            ExclusionTable.reading_id.is_(None),
-            ReadingTable.measured_at.between(ExclusionTable.start, ExclusionTable.end),
+            rule.device_id == reading.device_id,
+            rule.reading_id.is_(None),
+            reading.measured_at.between(rule.start, rule.end)
+            | (set_aside & ~reviewed.correlate(reading, rule)),
         ),
     )

@@ -6,8 +6,10 @@ from typing import Any, Literal, TypeVar
 
 from driftnose_service.core.errors import Forbidden
 
-Role = Literal["device", "viewer", "expert", "admin"]
-EVERY_ROLE: tuple[Role, ...] = ("device", "viewer", "expert")
+Role = Literal["device", "gateway", "viewer", "expert", "admin"]
+MACHINES: tuple[Role, ...] = ("device", "gateway")
+POSTERS: tuple[Role, ...] = (*MACHINES, "expert")
+EVERY_ROLE: tuple[Role, ...] = (*POSTERS, "viewer")
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
 
@@ -16,9 +18,22 @@ class Caller:
     name: str | None  # the token's name; None if no token is required
     role: Role
     project: str | None = None  # None for every project
+    device: str | None = None  # the one that a device's token is bound to
+    token_id: int | None = None
 
     def sees(self, project: str | None) -> bool:
         return self.project in (None, project)
+
+    def check_device(self, device: str) -> None:
+        if self.device not in (None, device):
+            raise Forbidden(
+                f"this token is bound to the device {self.device!r}; one for several devices "
+                "needs the role gateway",
+                ("device",),
+            )
+
+
+ANYONE = Caller(None, "admin")  # the service itself, or a caller on loopback while no token exists
 
 
 @dataclass(frozen=True)

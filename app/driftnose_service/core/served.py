@@ -17,6 +17,7 @@ class Served:
     version: int
     model: Model
     names: list[str]  # the current class names
+    class_ids: list[int]  # of those names
     merging: Floats  # (the model's classes, names): sums the classes that have been merged since
     size: int  # in bytes, as stored
 

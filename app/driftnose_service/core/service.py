@@ -14,6 +14,7 @@ from driftnose_service.core.batching import Batcher, Job, Key, Result
 from driftnose_service.core.config import Config
 from driftnose_service.core.errors import NotFound
 from driftnose_service.core.keyring import Keyring
+from driftnose_service.core.roles import ANYONE, Caller
 from driftnose_service.core.served import ModelCache
 from driftnose_service.core.settings import ProjectSettings
 from driftnose_service.storage.database import Database
@@ -46,14 +47,14 @@ class Service:
             yield self.scope(session, project)
 
     @contextmanager
-    def write(self, project: str, author: str | None = None) -> Iterator["Scope"]:
+    def write(self, project: str, caller: Caller = ANYONE) -> Iterator["Scope"]:
         """A transaction that holds the project's row lock.
 
         A project thus has one writer at a time on PostgreSQL as on SQLite: its ids and revisions
         commit in order, and checking before writing is safe.
         """
         with self.database.write(project) as session:
-            yield replace(self.scope(session, project, lock=True), author=author)
+            yield replace(self.scope(session, project, lock=True), caller=caller)
 
     def scope(self, session: Session, name: str, lock: bool = False) -> "Scope":
         query = select(ProjectTable).where(ProjectTable.name == name)
@@ -71,7 +72,7 @@ class Scope:
     session: Session
     project: ProjectTable
     now: datetime
-    author: str | None = None  # the name of the caller's token
+    caller: Caller = ANYONE
 
     @cached_property
     def settings(self) -> ProjectSettings:

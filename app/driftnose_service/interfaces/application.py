@@ -7,6 +7,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+from anyio import Semaphore
 from fastapi import Request, Response
 from fastapi.openapi.utils import get_openapi
 from starlette.applications import Starlette
@@ -37,7 +38,7 @@ from driftnose_service.interfaces.http.routes import (
     traces,
     versions,
 )
-from driftnose_service.interfaces.http.routing import Route
+from driftnose_service.interfaces.http.routing import LARGE_AT_ONCE, Route
 from driftnose_service.jobs.refresh.worker import Background
 
 # Routes are tried in turn, so the busiest come first.
@@ -99,6 +100,7 @@ def create_app(service: Service, background: Sequence[Background] = ()) -> Starl
         lifespan=lifespan,
     )
     app.state.service, app.state.metrics, app.state.demo = service, metrics, None
+    app.state.large_bodies = Semaphore(LARGE_AT_ONCE)
     return app
 
 

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -33,7 +34,12 @@ def back_up(database: Database, path: Path) -> None:
                         _copy(table, source.connection(), target.connection())
         partial.chmod(0o600)
         with partial.open("rb+") as file:
-            os.fsync(file.fileno())
+            if sys.platform == "darwin":  # where fsync leaves the data in the drive's cache
+                import fcntl
+
+                fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+            else:
+                os.fsync(file.fileno())
         partial.rename(path)
 
 

@@ -1,9 +1,10 @@
 """Connections and transactions that behave alike on SQLite and PostgreSQL."""
 
 import sqlite3
+import stat
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,6 @@ from sqlalchemy import (
     make_url,
     select,
 )
-from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import InterfaceError, InternalError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
@@ -32,6 +32,10 @@ OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 LOCK_WAIT_SECONDS = 60
 STALL_SECONDS = 30  # then PostgreSQL frees the locks of a writer whose machine froze or vanished
 SETUP_LOCK = 0x6472_6966_746E  # any number that other programs are unlikely to lock
+
+# Make PostgreSQL use an index even when a large import has left its statistics stale.
+PLANNER = {"enable_bitmapscan": "off", "random_page_cost": "1.1", "jit": "off"}
+
 # A full disk, a lost connection, a lock that is never given up: none is the caller's fault.
 OUTAGES = (OperationalError, InterfaceError, InternalError, PoolTimeout)
 
@@ -48,7 +52,9 @@ class Database:
             self.engine = self._writer = _postgresql(address)
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
             self._glancer = self.engine.execution_options(isolation_level="AUTOCOMMIT")
-            self._timeouts = select(
+            # Set for each transaction, since a pooler such as PgBouncer keeps no session.
+            self._planning = select(*(func.set_config(*pair, True) for pair in PLANNER.items()))
+            self._timeouts = self._planning.add_columns(
                 func.set_config("lock_timeout", f"{LOCK_WAIT_SECONDS}s", True),
                 func.set_config("idle_in_transaction_session_timeout", f"{STALL_SECONDS}s", True),
             )
@@ -60,7 +66,8 @@ class Database:
             )
         if address.database in (None, "", ":memory:"):
             raise ValueError("the database must be a file, because a second process learns from it")
-        address = address.set(database=str(Path(address.database or "").expanduser().resolve()))
+        path = Path(address.database or "").expanduser().resolve()
+        address = address.set(database=str(path))
         options = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}
         self.engine = self._reader = create_engine(
             address, connect_args=options, max_overflow=-1, **_EITHER
@@ -68,6 +75,7 @@ class Database:
         self._glancer = self.engine.execution_options(begin=None)
         # A deferred transaction that reads and then writes can lose an update or fail to lock.
         self._writer = self.engine.execution_options(begin="BEGIN IMMEDIATE")
+        event.listen(self.engine, "do_connect", lambda *_: _make_private(path))
         event.listen(self.engine, "connect", _configure_sqlite)
         event.listen(self.engine, "begin", _begin_sqlite)
 
@@ -75,6 +83,8 @@ class Database:
     def read(self) -> Iterator[Session]:
         """One consistent snapshot."""
         with Session(self._reader) as session:
+            if not self.is_sqlite:
+                session.connection().execute(self._planning)
             yield session
 
     @contextmanager
@@ -137,29 +147,32 @@ def _postgresql(address: URL) -> Engine:
         raise ValueError(f"it must be SQLite or PostgreSQL, not {address.get_backend_name()}")
     if not find_spec("psycopg"):
         raise ValueError("PostgreSQL needs psycopg; install driftnose with its extra 'cluster'")
-    engine = create_engine(
+    return create_engine(
         address.set(drivername="postgresql+psycopg"),
-        # Detect a dead server quickly, instead of waiting minutes for a TCP timeout.
-        connect_args={"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 20_000},
+        # Detect a dead server quickly, and prepare no statement, which a pooler would lose.
+        connect_args={"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 20_000}
+        | {"prepare_threshold": None},
         pool_pre_ping=True,
         pool_size=10,
         **_EITHER,
     )
-    event.listen(engine, "connect", _configure_postgresql)
-    return engine
 
 
-def _configure_postgresql(connection: DBAPIConnection, _: object) -> None:
-    """Make the planner use an index even when a large import has left its statistics stale."""
-    for setting in ("enable_bitmapscan = off", "random_page_cost = 1.1", "jit = off"):
-        connection.cursor().execute(f"SET {setting}")
-    connection.commit()
+def _make_private(path: Path) -> None:
+    """SQLite gives its WAL the database's mode. A mode that shuts others out is left as it is."""
+    with suppress(OSError):  # it exists, or else SQLite says what is wrong
+        path.touch(0o600, exist_ok=False)
+    for file in (Path(f"{path}{ending}") for ending in ("", "-wal", "-shm")):
+        with suppress(OSError):
+            if file.is_file() and file.stat().st_mode & stat.S_IRWXO:
+                file.chmod(0o600)
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     for pragma in (
         "journal_mode = WAL",
         "synchronous = FULL",
+        "fullfsync = ON",  # on macOS, fsync alone leaves the data in the drive's cache
         "foreign_keys = ON",
         f"journal_size_limit = {2**26}",
     ):

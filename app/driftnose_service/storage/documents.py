@@ -28,6 +28,8 @@ class Findings:
     moved: dict[str, float] = field(default_factory=dict)  # in deviations of the features
     suspects: list[int] = field(default_factory=list)  # readings whose labels are doubted
     calibration: Calibration | None = None
+    wants_labels: bool = False  # it asked for some, and not all have been answered
+    contradicting: list[int] = field(default_factory=list)  # those that overturn earlier labels
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import secrets
 from datetime import datetime
 from typing import Annotated, Any, ClassVar
 
-from sqlalchemy import JSON, Double, ForeignKey, Index, MetaData, Text, UniqueConstraint, text
+from sqlalchemy import JSON, Double, ForeignKey, Index, MetaData, Text, UniqueConstraint, text, true
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from driftnose_service.storage.columns import Document, Id, Moment
@@ -73,6 +73,7 @@ class TokenTable(Table):
     name: Mapped[str]
     role: Mapped[str]
     project: Mapped[str | None]  # null for every project
+    device: Mapped[str | None]  # for the role `device`; null until its first post
     created_at: Mapped[datetime]
     revoked_at: Mapped[datetime | None]
 
@@ -118,6 +119,7 @@ class DeviceTable(Table):
     pinned: Mapped[bool] = mapped_column(default=False)
     # Labels have changed somewhere in the project since its last refresh began.
     fleet_changed: Mapped[bool] = mapped_column(default=True)
+    causes: Mapped[Json | None]  # {what a person changed: the revision at which they last did}
     evidence_digest: Mapped[str | None]
     outcome: Mapped[Outcome | None]  # of the last refresh
 
@@ -125,6 +127,8 @@ class DeviceTable(Table):
     findings: Mapped[Findings] = mapped_column(default=Findings())
     audit_scores: Mapped[AuditScores] = mapped_column(default=AuditScores())
     replacements: Mapped[Json | None]  # {sensor: Unix time}
+    renewed_at: Mapped[datetime | None]  # when the whole device was last moved or rebuilt
+    lends: Mapped[bool] = mapped_column(default=True, server_default=true())  # its labels
 
 
 class EventTable(Table):
@@ -183,6 +187,7 @@ class ReadingTable(Table):
     confirmed: Mapped[bool] = mapped_column(default=False)
     details: Mapped[Json | None]  # "metadata" in the API; SQLAlchemy reserves that name
     prediction: Mapped[Json | None]  # made on arrival
+    probabilities: Mapped[bytes | None]  # of that prediction
     features: Mapped[bytes]
 
 
@@ -216,11 +221,12 @@ class LabelTable(Table):
     token: Mapped[str | None]  # the name of the caller's token
     note: Mapped[str | None]
     source: Mapped[str | None]  # the result sheet that it came from, if any
+    via: Mapped[int | None]  # the reading of the same sample for which the answer was given
     created_at: Mapped[datetime]
 
 
 class ExclusionTable(Table):
-    """Either one reading, or all of a device's readings measured from `start` to `end`."""
+    """One reading, a device's readings from `start` to `end`, or what a rollback set aside."""
 
     __tablename__ = "exclusions"
     __table_args__ = (Index(None, "device_id", "reading_id"), NEVER_REUSE_IDS)
@@ -233,6 +239,12 @@ class ExclusionTable(Table):
     reason: Mapped[str | None]
     created_at: Mapped[datetime]
     lifted_at: Mapped[datetime | None]
+    # For a rollback, the ids that came between its version and itself.
+    after_reading: Mapped[int | None]
+    last_reading: Mapped[int | None]
+    after_label: Mapped[int | None]
+    last_label: Mapped[int | None]
+    last_version: Mapped[int | None]
 
 
 class RequestTable(Table):
@@ -264,7 +276,7 @@ class ClaimTable(Table):
 
 
 class VersionTable(Table):
-    """Never changed once written."""
+    """Apart from `kept_at`, never changed once written."""
 
     __tablename__ = "model_versions"
     __table_args__ = (Index(None, "device_id", "id"), NEVER_REUSE_IDS)
@@ -273,6 +285,10 @@ class VersionTable(Table):
     device_id: Mapped[DeviceId]
     revision: Mapped[int]  # of the device, when its data were read
     created_at: Mapped[datetime]
+    # The highest ids when its refresh began; null before schema 0003.
+    last_reading: Mapped[int | None]
+    last_label: Mapped[int | None]
+    kept_at: Mapped[datetime | None]  # since when it is spared from pruning
     passed: Mapped[bool]
     card: Mapped[Json]  # why it was made, from what, and the gate's reasons
     model: Mapped[bytes] = mapped_column(deferred=True)

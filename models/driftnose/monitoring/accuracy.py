@@ -7,6 +7,13 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from driftnose.monitoring.calibration import UNRELIABLE
+
+FEWEST_AUDITS = 5
+ACCEPTABLE = (
+    0.8  # an accuracy that the interval must rule out, before a device is called unreliable
+)
+
 
 @dataclass(frozen=True)
 class Rate:
@@ -31,6 +38,13 @@ def rate(hits: Sequence[bool]) -> Rate | None:
     shares = test.statistic, *test.proportion_ci(method="wilson")
     estimate, low, high = (round(float(share), 4) for share in shares)
     return Rate(estimate, low, high, len(hits))
+
+
+def is_poor(accuracy: Rate | None) -> bool:
+    """Whether audits show that a device is often wrong."""
+    if accuracy is None or accuracy.of < FEWEST_AUDITS:
+        return False
+    return accuracy.estimate < UNRELIABLE and accuracy.high < ACCEPTABLE
 
 
 def estimate(audits: Sequence[tuple[str, str]], background: str | None) -> dict[str, Rate | None]:

@@ -1,4 +1,4 @@
-"""Make, list and revoke tokens."""
+"""Make, list, bind and revoke tokens."""
 
 import secrets
 
@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from driftnose_service.core.errors import Conflict, Forbidden, NotFound
 from driftnose_service.core.keyring import digest_of
-from driftnose_service.core.roles import Caller
+from driftnose_service.core.roles import MACHINES, Caller
 from driftnose_service.core.service import Service
 from driftnose_service.features.access.schemas import NewToken, TokenIn, TokenOut, TokensOut
 from driftnose_service.storage.tables import TokenTable
@@ -45,11 +45,28 @@ def show_all(service: Service, caller: Caller) -> TokensOut:
 
 def revoke(service: Service, caller: Caller, token_id: int) -> TokenOut:
     with service.database.write() as session:
-        if not (row := session.scalar(_visible_tokens(caller).where(TokenTable.id == token_id))):
-            raise NotFound(f"there is no token {token_id}", ("id",))
+        row = _get(session, caller, token_id)
         row.revoked_at = row.revoked_at or service.clock()
     service.keyring.forget()
     return _describe(row)
+
+
+def bind(service: Service, caller: Caller, token_id: int, device: str) -> TokenOut:
+    """Make a gateway's or a device's token that of this one device. Its secret stays."""
+    with service.database.write() as session:
+        if (row := _get(session, caller, token_id)).role not in MACHINES:
+            raise Conflict(
+                f"token {token_id} has the role {row.role}, and cannot be bound", ("id",)
+            )
+        row.role, row.device = "device", device
+    service.keyring.forget()
+    return _describe(row)
+
+
+def _get(session: Session, caller: Caller, token_id: int) -> TokenTable:
+    if row := session.scalar(_visible_tokens(caller).where(TokenTable.id == token_id)):
+        return row
+    raise NotFound(f"there is no token {token_id}", ("id",))
 
 
 def _add(service: Service, session: Session, body: TokenIn) -> NewToken:

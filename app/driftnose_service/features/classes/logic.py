@@ -56,5 +56,5 @@ def merge(scope: Scope, body: Merge) -> ClassesOut:
                 row.merged_into, row.merged_at = target.id, row.merged_at or scope.now
     scope.project.stamp = new_stamp()
     for device in devices_of(scope):
-        lifecycle.learning_corrected(scope, device)
+        lifecycle.learning_corrected(scope, device, "merged or renamed classes")
     return show_all(scope)

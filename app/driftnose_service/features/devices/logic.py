@@ -3,23 +3,26 @@ from sqlalchemy import select, true
 from driftnose_service.core import lifecycle
 from driftnose_service.core.lookups import devices_of, get_device
 from driftnose_service.core.service import Scope
-from driftnose_service.features.devices.health import health_of, moved_most
+from driftnose_service.features.devices.health import concerns_of, health_of, moved_most
 from driftnose_service.features.devices.schemas import DeviceOut, DevicesOut, EventOut, EventsOut
-from driftnose_service.features.queue.requests import open_requests
+from driftnose_service.features.queue.requests import awaiting_answers, open_requests
 from driftnose_service.features.queue.schemas import RequestOut
 from driftnose_service.storage.tables import DeviceTable, EventTable
 
 
 def show(scope: Scope, name: str) -> DeviceOut:
-    return _describe(scope, get_device(scope, name), open_requests(scope, name))
+    return _describe(
+        scope, get_device(scope, name), open_requests(scope, name), awaiting_answers(scope)
+    )
 
 
 def show_all(scope: Scope) -> DevicesOut:
     devices = devices_of(scope)
     asked: dict[str, list[RequestOut]] = {device.name: [] for device in devices}
-    for request in open_requests(scope):
+    for request in open_requests(scope, per_device=True):
         asked[request.device].append(request)
-    return DevicesOut(devices=[_describe(scope, row, asked[row.name]) for row in devices])
+    awaiting = awaiting_answers(scope)
+    return DevicesOut(devices=[_describe(scope, row, asked[row.name], awaiting) for row in devices])
 
 
 def events(scope: Scope, name: str, limit: int, before: int | None) -> EventsOut:
@@ -34,11 +37,15 @@ def events(scope: Scope, name: str, limit: int, before: int | None) -> EventsOut
     )
 
 
-def _describe(scope: Scope, device: DeviceTable, requests: list[RequestOut]) -> DeviceOut:
-    faults = device.findings.faults
+def _describe(
+    scope: Scope, device: DeviceTable, requests: list[RequestOut], awaiting: set[int]
+) -> DeviceOut:
+    faults, asks = device.findings.faults, any(request.kind == "learn" for request in requests)
+    concerns = concerns_of(scope, device, asks, device.id in awaiting)
     return DeviceOut(
         name=device.name,
-        health=health_of(scope, device, any(request.kind == "learn" for request in requests)),
+        health=health_of(concerns),
+        concerns=concerns,
         faulty_sensors=list(faults),
         faults=faults,
         moved_most=moved_most(device),

@@ -1,11 +1,12 @@
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from driftnose.monitoring.accuracy import Rate
 from driftnose.monitoring.calibration import ClassScore
 from driftnose.monitoring.sensors import Fault
+from driftnose_service.core.events import EventKind
 from driftnose_service.core.fields import Body, Moment, Name, examples
 
 # Worst first.
@@ -20,6 +21,7 @@ class Movement(BaseModel):
 class DeviceOut(BaseModel):
     name: str
     health: HealthName
+    concerns: list[HealthName] = Field(description="Every state that holds; none if it is steady.")
     faulty_sensors: list[str] = Field(description="The model carries on without them.")
     faults: dict[str, Fault]
     moved_most: list[Movement]
@@ -53,16 +55,23 @@ class DevicesOut(BaseModel):
 
 
 class Replacement(Body):
-    model_config = examples({"sensor": "MQ-7"})
+    model_config = examples({"sensor": "MQ-7"}, {"change": "moved"})
 
-    sensor: Name = Field(description="One of the project's `sensors`.")
+    sensor: Name | None = Field(None, description="One of the project's `sensors` or `columns`.")
+    change: Literal["moved", "rebuilt"] | None = Field(None, description="For the whole device.")
     replaced_at: Moment | None = Field(None, description="Now, if left out.")
+
+    @model_validator(mode="after")
+    def _sensor_or_device(self) -> Self:
+        if (self.sensor is None) == (self.change is None):
+            raise ValueError("give either sensor, or change for the whole device")
+        return self
 
 
 class EventOut(BaseModel):
     id: int
     at: datetime
-    kind: Literal["health", "drift", "fault", "recovery", "replacement"]
+    kind: EventKind
     health: HealthName | None = Field(description="The new one, for the kind `health`.")
     message: str
 

@@ -1,11 +1,15 @@
+from collections import Counter
+
 from sqlalchemy import select
 
 from driftnose_service.core import lifecycle
 from driftnose_service.core.errors import NotFound
+from driftnose_service.core.events import record_event
 from driftnose_service.core.lookups import get_device, get_readings, of_devices
 from driftnose_service.core.service import Scope
 from driftnose_service.features.exclusions.schemas import ExclusionIn, ExclusionOut, ExclusionsOut
-from driftnose_service.storage.tables import DeviceTable, ExclusionTable
+from driftnose_service.features.versions.pruning import keep_last_before
+from driftnose_service.storage.tables import DeviceTable, ExclusionTable, VersionTable
 
 
 def exclude(scope: Scope, body: ExclusionIn) -> ExclusionsOut:
@@ -18,7 +22,22 @@ def exclude(scope: Scope, body: ExclusionIn) -> ExclusionsOut:
     for row in rows:
         row.reason, row.created_at = body.reason, scope.now
     scope.session.add_all(rows)
-    return _changed(scope, rows)
+    scope.session.flush()
+    for device_id, count in Counter(row.device_id for row in rows).items():
+        device = scope.session.get_one(DeviceTable, device_id)
+        if body.start and body.end:
+            start, end = (f"{moment:%Y-%m-%d %H:%M}" for moment in (body.start, body.end))
+            what = f"The readings from {start} to {end} UTC were"
+            keep_last_before(scope, device, VersionTable.created_at < body.start)
+        else:
+            what = "One reading was" if count == 1 else f"{count:,} readings were"
+            first = min(row.reading_id or 0 for row in rows if row.device_id == device_id)
+            keep_last_before(scope, device, VersionTable.last_reading < first)
+        why = f": {body.reason.rstrip('.')}." if body.reason else "."
+        record_event(scope, device, "exclusion", f"{what} excluded{why}")
+        lifecycle.learning_corrected(scope, device, "an exclusion")
+    lifecycle.project_labels_changed(scope)
+    return _describe(scope, rows)
 
 
 def lift(scope: Scope, exclusion_id: int) -> ExclusionsOut:
@@ -27,8 +46,12 @@ def lift(scope: Scope, exclusion_id: int) -> ExclusionsOut:
     )
     if (row := scope.session.scalar(query)) is None:
         raise NotFound(f"this project has no exclusion {exclusion_id}", ("id",))
-    row.lifted_at = row.lifted_at or scope.now
-    return _changed(scope, [row])
+    if row.lifted_at is None:
+        row.lifted_at, device = scope.now, scope.session.get_one(DeviceTable, row.device_id)
+        record_event(scope, device, "exclusion", f"Exclusion {row.id} was lifted.")
+        lifecycle.learning_corrected(scope, device, "a lifted exclusion")
+        lifecycle.project_labels_changed(scope)
+    return _describe(scope, [row])
 
 
 def show_all(scope: Scope, device: str | None, limit: int, after: int | None) -> ExclusionsOut:
@@ -37,14 +60,6 @@ def show_all(scope: Scope, device: str | None, limit: int, after: int | None) ->
     )
     rows = scope.session.scalars(query.order_by(ExclusionTable.id).limit(limit))
     return _describe(scope, list(rows))
-
-
-def _changed(scope: Scope, rows: list[ExclusionTable]) -> ExclusionsOut:
-    scope.session.flush()
-    for device_id in {row.device_id for row in rows}:
-        lifecycle.learning_corrected(scope, scope.session.get_one(DeviceTable, device_id))
-    lifecycle.project_labels_changed(scope)
-    return _describe(scope, rows)
 
 
 def _describe(scope: Scope, rows: list[ExclusionTable]) -> ExclusionsOut:

@@ -43,6 +43,8 @@ class ExclusionOut(BaseModel):
     reading_id: int | None
     start: datetime | None
     end: datetime | None
+    after_reading: int | None = Field(description="For a rollback, the last id before it applies.")
+    last_reading: int | None = Field(description="For a rollback, the last id that it sets aside.")
     reason: str | None
     created_at: datetime
     lifted_at: datetime | None

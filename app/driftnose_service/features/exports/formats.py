@@ -4,41 +4,60 @@ import csv
 import io
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import chain
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
 
 from driftnose.spreadsheet import escaped
-from driftnose_service.features.exports.tables import Export
+from driftnose_service.features.exports.tables import Export, Page
 
 FormatName = Literal["csv", "parquet"]
+# A Parquet writer holds about 1 KB for each column of each row group, so groups must be few.
+GROUP_VALUES, GROUP_ROWS = 8_000_000, 5000
 
 
 def as_csv(export: Export) -> Iterator[bytes]:
     """UTF-8, with times in ISO 8601, and an apostrophe before text that a spreadsheet would run."""
-    worded = [n for n, (_, kind) in enumerate(export.columns) if kind in (str, datetime)]
-    for rows in chain([[[escaped(name) for name, _ in export.columns]]], export.pages):
-        for row in rows:
+    worded = [n for n, kind in enumerate(export.columns.values()) if kind in (str, datetime)]
+    yield _lines([[escaped(name) for name in (*export.columns, *export.features)]])
+    for rows, features in export.pages:
+        for row, values in zip(rows, features.tolist(), strict=True):
             for n in worded:
                 row[n] = cell.isoformat() if isinstance(cell := row[n], datetime) else escaped(cell)
-        csv.writer(text := io.StringIO()).writerows(rows)
-        yield text.getvalue().encode()
+            row += values
+        yield _lines(rows)
 
 
 def as_parquet(export: Export) -> Iterator[bytes]:
-    """One row group a page. Its columns are typed, so text is left as it is."""
+    """Its columns are typed, so text is left as it is."""
     import pyarrow as pa  # large, and rarely needed
     import pyarrow.parquet as pq
 
     types = {int: pa.int64(), float: pa.float64(), str: pa.string(), bool: pa.bool_()}
-    moment = pa.timestamp("us", "UTC")
-    schema = pa.schema((name, types.get(kind, moment)) for name, kind in export.columns)
-    with pq.ParquetWriter(sink := io.BytesIO(), schema) as writer:
-        for rows in export.pages:
-            writer.write_table(pa.table(list(zip(*rows, strict=True)), schema=schema))
+    kinds = export.columns | dict.fromkeys(export.features, float)
+    schema = pa.schema((n, types.get(kind, pa.timestamp("us", "UTC"))) for n, kind in kinds.items())
+    facts, sink = list(export.columns), io.BytesIO()
+    with pq.ParquetWriter(sink, schema, use_dictionary=facts, write_statistics=facts) as writer:
+        for rows, features in _row_groups(export.pages):
+            writer.write_table(pa.table([*zip(*rows, strict=True), *features.T], schema=schema))
             yield sink.getvalue()
             sink.seek(0)
             sink.truncate()
     yield sink.getvalue()
+
+
+def _lines(rows: list[list[Any]]) -> bytes:
+    csv.writer(text := io.StringIO()).writerows(rows)
+    return text.getvalue().encode()
+
+
+def _row_groups(pages: Iterator[Page]) -> Iterator[Page]:
+    for rows, first in pages:
+        blocks, most = [first], min(GROUP_ROWS, GROUP_VALUES // max(1, first.shape[1]))
+        while len(rows) < most and (page := next(pages, None)):
+            rows += page.rows
+            blocks.append(page.features)
+        yield Page(rows, np.concatenate(blocks))
 
 
 FORMATS = {"csv": (as_csv, "text/csv"), "parquet": (as_parquet, "application/vnd.apache.parquet")}

@@ -4,10 +4,12 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from sqlalchemy import select
 
+from driftnose.arrays import Floats
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.errors import Conflict
 from driftnose_service.core.layout import feature_names
@@ -34,10 +36,16 @@ _ANSWER: Columns = {"label": str, "confidence": float, "unfamiliar": bool, "mode
 _LABEL: Columns = {"action": str, "label": str, "expert": str, "token": str, "note": str}
 
 
+class Page(NamedTuple):
+    rows: Rows
+    features: Floats  # (rows, the export's features)
+
+
 @dataclass(frozen=True)
 class Export:
-    columns: list[tuple[str, type]]
-    pages: Iterator[Rows]
+    columns: Columns
+    features: list[str]  # further columns, which only the readings have
+    pages: Iterator[Page]
 
 
 def open_export(service: Service, project: str, table: TableName, device: str | None) -> Export:
@@ -48,16 +56,13 @@ def open_export(service: Service, project: str, table: TableName, device: str | 
             whose = ReadingTable.device_id, get_device(scope, device).id
         _, last = ends(scope.session, whose)
         columns, rows_of = TABLES[table]
-        listed, layout = list(columns.items()), _layout(scope)
-        if table == "readings":
-            names = feature_names(scope)
-            listed += [(f"feature {n}" if n in columns else n, float) for n in names]
+        names, layout = feature_names(scope) if table == "readings" else [], _layout(scope)
     size = min(MOST_PAGE_ROWS, PAGE_VALUES // (layout[1] or 1))
     query = walk(select(ReadingTable).where(ReadingTable.id <= last), whose)
     if table == "labels":
         query = query.where(select(LabelTable.id).filter_by(reading_id=ReadingTable.id).exists())
 
-    def pages() -> Iterator[Rows]:
+    def pages() -> Iterator[Page]:
         after = 0
         while True:
             with service.read(project) as scope:
@@ -67,9 +72,10 @@ def open_export(service: Service, project: str, table: TableName, device: str | 
                 if not page:
                     return
                 after, rows = page[-1].id, rows_of(scope, page)
-            yield rows
+                blob = b"".join(reading.features for reading in page if names)
+            yield Page(rows, from_blob(blob, len(names)) if names else np.empty((len(rows), 0)))
 
-    return Export(listed, pages())
+    return Export(columns, [f"feature {n}" if n in columns else n for n in names], pages())
 
 
 def _layout(scope: Scope) -> tuple[int, int | None]:
@@ -87,7 +93,6 @@ def _readings(scope: Scope, page: list[ReadingTable]) -> Rows:
         [
             *(*first[r.id], r.received_at, classes.name(r.class_id)),
             None if r.details is None else json.dumps(r.details, ensure_ascii=False),
-            *from_blob(r.features, 1).ravel().tolist(),
         ]
         for r in page
     ]

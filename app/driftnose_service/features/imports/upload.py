@@ -52,7 +52,7 @@ class LocalTarget:
             ) from None
 
     def _answer(self, method: str, path: str, body: Any) -> Any:
-        service, project, author = self.service, self.project, self.caller.name
+        service, project, caller = self.service, self.project, self.caller
         if method == "GET":
             with service.read(project) as scope:
                 return projects.show(scope).model_dump()
@@ -60,11 +60,11 @@ class LocalTarget:
             Rule().check(self.caller, project)
             return projects.put(service, project, ProjectChange(**body))
         if path == "/traces":
-            return store_traces(service, project, TracesIn.model_validate_json(body), author)
+            return store_traces(service, project, TracesIn.model_validate_json(body), caller)
         if path == "/readings/check":
-            return dry_run(service, project, ReadingsIn.model_validate_json(body))
+            return dry_run(service, project, ReadingsIn.model_validate_json(body), caller)
         given = (ResultsIn if path == "/results" else ReadingsIn).model_validate_json(body)
-        with service.write(project, author) as scope:
+        with service.write(project, caller) as scope:
             if isinstance(given, ResultsIn):
                 return results.apply(scope, given).model_dump()
             return store_readings(scope, given)

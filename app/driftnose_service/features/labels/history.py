@@ -1,6 +1,6 @@
 """The append-only record of labels, and what follows from a new entry."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -30,6 +30,7 @@ class Entry:
     note: str | None = None
     with_reading: bool = False
     source: str | None = None
+    via: int | None = None
 
 
 def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> list[LabelTable]:
@@ -38,7 +39,8 @@ def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> lis
     devices = {
         i: scope.session.get_one(DeviceTable, i) for i in {e.reading.device_id for e in entries}
     }
-    classes, rows, corrected, gained = ClassNames(scope), [], set(), Counter[int | None]()
+    classes, rows, gained = ClassNames(scope), [], Counter[int | None]()
+    corrected, labelled = set[int](), set[int]()
     for entry in entries:
         reading, class_id = entry.reading, entry.label.id if entry.label else None
         doubted = reading.id in devices[reading.device_id].findings.suspects
@@ -47,6 +49,8 @@ def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> lis
         reading.confirmed = same and (doubted or reading.confirmed)
         if (reading.class_id and not same) or (doubted and reading.confirmed):
             corrected.add(reading.device_id)
+        elif not same:
+            labelled.add(reading.device_id)
         devices[reading.device_id].label_count += not same
         gained.update([class_id])
         gained.subtract([reading.class_id])
@@ -55,14 +59,17 @@ def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> lis
             LabelTable(
                 reading_id=reading.id,
                 device_id=reading.device_id,
-                asked_at=asked_at.get(reading.id) if entry.action == "label" else None,
+                asked_at=asked_at.get(reading.id)
+                if entry.action == "label" and not entry.via
+                else None,
                 action=entry.action,
                 class_id=class_id,
                 with_reading=entry.with_reading,
-                expert=expert or scope.author,
-                token=scope.author,
+                expert=expert or scope.caller.name,
+                token=scope.caller.name,
                 note=entry.note,
                 source=entry.source,
+                via=entry.via,
                 created_at=scope.now,
             )
         )
@@ -71,9 +78,9 @@ def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> lis
     scope.session.add_all(rows)
     scope.session.flush()
     for device in devices.values():
-        (lifecycle.learning_corrected if device.id in corrected else lifecycle.inputs_changed)(
-            scope, device
-        )
+        lifecycle.inputs_changed(scope, device, "new labels" if device.id in labelled else None)
+        if device.id in corrected:
+            lifecycle.learning_corrected(scope, device, "a correction")
     for device_id in {entry.reading.device_id for entry in entries if entry.reading.audit}:
         audits.score(scope, devices[device_id])
     if any(entry.action != "skip" for entry in entries):
@@ -96,9 +103,30 @@ def _end_leases(scope: Scope, ids: list[int]) -> dict[int, datetime]:
     return asked_at
 
 
+def histories(scope: Scope, ids: list[int]) -> defaultdict[int, list[LabelTable]]:
+    """Each reading's entries, oldest first."""
+    found = defaultdict[int, list[LabelTable]](list)
+    query = select(LabelTable).order_by(LabelTable.reading_id, LabelTable.id)
+    for part in chunked(ids):
+        for row in scope.session.scalars(query.where(LabelTable.reading_id.in_(part))):
+            found[row.reading_id].append(row)
+    return found
+
+
 def history_of(scope: Scope, reading: ReadingTable) -> list[LabelOut]:
-    query = select(LabelTable).where(LabelTable.reading_id == reading.id).order_by(LabelTable.id)
-    return describe(scope, list(scope.session.scalars(query)))
+    return describe(scope, histories(scope, [reading.id])[reading.id])
+
+
+def overruled(scope: Scope, entries: list[Entry], expert: str | None) -> list[LabelOut]:
+    """Others' labels that these entries are about to replace with something else."""
+    classes = ClassNames(scope)
+    changed = [
+        entry.reading.id
+        for entry in entries
+        if classes.name(entry.reading.class_id) not in (None, entry.label and entry.label.name)
+    ]
+    standing = [past[-1] for past in histories(scope, changed).values()]
+    return describe(scope, [row for row in standing if expert is None or row.expert != expert])
 
 
 def describe(scope: Scope, rows: list[LabelTable]) -> list[LabelOut]:
@@ -113,6 +141,7 @@ def describe(scope: Scope, rows: list[LabelTable]) -> list[LabelOut]:
             token=row.token,
             note=row.note,
             source=row.source or ("device" if row.with_reading else "expert"),
+            via=row.via,
             created_at=row.created_at,
         )
         for row in rows

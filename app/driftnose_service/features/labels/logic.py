@@ -11,9 +11,10 @@ from driftnose_service.core.lookups import (
     refuse_labelled,
 )
 from driftnose_service.core.service import Scope
-from driftnose_service.features.labels.history import Entry, describe, record
+from driftnose_service.features.labels.history import Entry, describe, histories, overruled, record
 from driftnose_service.features.labels.schemas import LabelIn, LabelsIn, LabelsOut, Skip, Withdrawal
-from driftnose_service.storage.tables import ReadingTable
+from driftnose_service.features.labels.sharing import shared
+from driftnose_service.storage.tables import LabelTable, ReadingTable
 
 MOST_REACHED = 100_000  # readings that one request may label through sample names
 
@@ -28,7 +29,7 @@ def label(scope: Scope, body: LabelsIn) -> LabelsOut:
         name = classes.ensure(item.label, (*at, "label"))
         entries += [Entry(reading, "label", name, item.note) for reading in readings]
         check_reach(len(entries), at)
-    return LabelsOut(labels=describe(scope, record(scope, entries, body.expert)))
+    return _answer(scope, entries, shared(scope, entries), body.expert)
 
 
 def readings_meant(scope: Scope, item: LabelIn, at: Location) -> list[ReadingTable]:
@@ -44,18 +45,47 @@ def check_reach(readings: int, at: Location) -> None:
 
 def withdraw(scope: Scope, body: Withdrawal) -> LabelsOut:
     readings = get_readings(scope, body.reading_ids)
+    past = histories(scope, body.reading_ids)
     for position, reading in enumerate(readings):
         if reading.class_id is None and not reading.skipped:
             raise Conflict(f"reading {reading.id} has no label or skip", ("reading_ids", position))
+        if not _may_withdraw(scope, body, past[reading.id]):
+            latest = past[reading.id][-1]
+            raise Conflict(
+                f"{latest.expert or 'someone else'} has answered for reading {reading.id} since; "
+                f"to withdraw that answer, give {latest.id} in label_ids",
+                ("reading_ids", position),
+            )
     entries = [Entry(reading, "withdraw", note=body.note) for reading in readings]
-    return LabelsOut(labels=describe(scope, record(scope, entries, body.expert)))
+    return _answer(scope, entries, shared(scope, entries), body.expert)
 
 
 def skip(scope: Scope, body: Skip) -> LabelsOut:
     readings = get_readings(scope, body.reading_ids)
     refuse_labelled(readings)
     entries = [Entry(reading, "skip", note=body.reason) for reading in readings]
-    return LabelsOut(labels=describe(scope, record(scope, entries, body.expert)))
+    return _answer(scope, entries, [], body.expert)
+
+
+def _answer(
+    scope: Scope, own: list[Entry], passed_on: list[Entry], expert: str | None
+) -> LabelsOut:
+    replaced = overruled(scope, own, expert or scope.caller.name)
+    rows = record(scope, [*own, *passed_on], expert)
+    return LabelsOut(
+        labels=describe(scope, rows[: len(own)]),
+        also_reached=[entry.reading.id for entry in passed_on],
+        overruled=replaced,
+    )
+
+
+def _may_withdraw(scope: Scope, body: Withdrawal, past: list[LabelTable]) -> bool:
+    """Whoever has answered a reading is taken to mean their own answer, unless they name one."""
+    if body.label_ids is not None:
+        return past[-1].id in body.named
+    expert = body.expert or scope.caller.name
+    own = [row for row in past if row.expert == expert and not row.with_reading]
+    return not own or own[-1] is past[-1] or own[-1].action == "withdraw"
 
 
 def _readings_of_sample(scope: Scope, item: LabelIn, at: Location) -> list[ReadingTable]:

@@ -1,4 +1,5 @@
 from datetime import datetime
+from functools import cached_property
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
@@ -40,7 +41,14 @@ class Withdrawal(Signed):
     model_config = examples({"reading_ids": [1], "note": "the vials were swapped"})
 
     reading_ids: Items[RowId]
+    label_ids: Items[RowId] | None = Field(
+        None, description="The history's entries to take back. 409 if a later one stands."
+    )
     note: Note | None = None
+
+    @cached_property
+    def named(self) -> set[int]:
+        return set(self.label_ids or ())
 
 
 class Skip(Signed):
@@ -59,11 +67,14 @@ class LabelOut(BaseModel):
     token: str | None = Field(description="The name of the token that it came with.")
     note: str | None
     source: str = Field(description="`device`, `expert`, or `result sheet` and the sheet's digest.")
+    via: int | None = Field(description="The sample's reading for which the answer was given.")
     created_at: datetime
 
 
 class LabelsOut(BaseModel):
     labels: list[LabelOut]
+    also_reached: list[int] = Field(description="The samples' other readings that were asked for.")
+    overruled: list[LabelOut] = Field(description="Others' labels that no longer count.")
 
 
 class ResultsIn(Signed):
@@ -81,3 +92,5 @@ class Unmatched(BaseModel):
 class ResultsOut(BaseModel):
     labelled_readings: int = Field(description="Those whose label is new.")
     unmatched: list[Unmatched]
+    corrected: list[Unmatched] = Field(description="Rows that were corrected since, and stay so.")
+    overruled: list[LabelOut] = Field(description="Others' labels that no longer count.")

@@ -5,6 +5,7 @@ from sqlalchemy import select
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.lookups import find_device
 from driftnose_service.core.service import Scope
+from driftnose_service.features.predictions.arrival import first_answer
 from driftnose_service.features.predictions.schemas import PredictionRow, PredictionsOut
 from driftnose_service.features.predictions.serving import answer, served_for
 from driftnose_service.storage.columns import from_blob
@@ -40,7 +41,7 @@ def describe(scope: Scope, readings: list[ReadingTable]) -> list[PredictionRow]:
                 key=reading.key,
                 sample=reading.sample,
                 measured_at=reading.measured_at,
-                prediction=reading.prediction,
+                prediction=first_answer(reading, classes.given_name),
                 label=classes.name(reading.class_id),
                 current=now,
             )

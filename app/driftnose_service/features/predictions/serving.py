@@ -8,6 +8,7 @@ from sqlalchemy import select
 from driftnose.arrays import Floats
 from driftnose.model import Model
 from driftnose.prediction import Prediction
+from driftnose.readings import fold
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.errors import Invalid, Location
 from driftnose_service.core.served import Served
@@ -48,7 +49,8 @@ def load_version(scope: Scope, version: int) -> Served:
     today = [classes.today(name) for name in model.classes]
     names = list(dict.fromkeys(today))
     merging = np.eye(len(names))[[names.index(name) for name in today]]
-    served = Served(version, model, names, merging, len(stored))
+    ids = [classes.by_folded[fold(name)].id for name in names]
+    served = Served(version, model, names, ids, merging, len(stored))
     scope.service.models.put(scope.project.stamp, served)
     return served
 

@@ -68,6 +68,10 @@ def _update(scope: Scope, change: ProjectChange, deriver: Deriver) -> None:
             ("dimension",),
         )
     changed = settings != scope.settings
+    learning = settings.for_learner() != scope.settings.for_learner() or any(
+        getattr(settings, name) != getattr(scope.settings, name)
+        for name in ("sensors", "background_class")
+    )
     # The gate must not veto the user's choice of model. WDLFR, which can collapse, stays gated.
     new_kind = settings.classifier != scope.settings.classifier or (
         settings.adaptation != scope.settings.adaptation and settings.adaptation != "wdlfr"
@@ -82,9 +86,11 @@ def _update(scope: Scope, change: ProjectChange, deriver: Deriver) -> None:
         raise Invalid(f"the channels give {project.dimension} features", ("dimension",))
     if dimension := change.dimension or project.dimension:
         set_dimension(scope, dimension, ("columns" if change.columns else "sensors",))
-    if changed:
-        for device in devices:
-            (lifecycle.learning_corrected if new_kind else lifecycle.inputs_changed)(scope, device)
+    for device in devices if changed else ():
+        if new_kind:
+            lifecycle.learning_corrected(scope, device, "changed settings")
+        else:
+            lifecycle.inputs_changed(scope, device, "changed settings" if learning else None)
 
 
 def show(scope: Scope) -> ProjectOut:

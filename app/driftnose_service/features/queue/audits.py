@@ -1,8 +1,9 @@
 """Draw audits as readings arrive, and score the answers that those readings got."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, true
 
 from driftnose.monitoring.accuracy import audited, estimate
+from driftnose.monitoring.calibration import Calibration
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.lookups import is_excluded
 from driftnose_service.core.service import Scope
@@ -14,15 +15,29 @@ SCORED = 100  # the latest answered audits
 REASON = "Drawn at random, to measure how often this nose is right."
 
 
-def draw(scope: Scope, device: DeviceTable, labelled: list[bool]) -> list[int]:
-    """Which of the readings that are about to be stored will be scored, by position."""
+def draw(scope: Scope, device: DeviceTable, labels: list[str | None]) -> list[int]:
+    """Which of the readings that are about to be stored will be scored, by position.
+
+    One that brings its label is part of the calibration, and no audit, until the device has
+    learned that class and another from labels of its own.
+    """
     settings, first = scope.settings, device.reading_count
     if settings.request_style == "reference":  # the readings of a visit
-        return [position for position, has_label in enumerate(labelled) if has_label]
-    if not settings.audit_every:
+        drawn = [position for position, label in enumerate(labels) if label]
+    elif every := settings.audit_every:
+        seed = f"{settings.seed}/{device.name}"
+        drawn = [n - first for n in audited(first, len(labels), every, seed)]
+    else:
         return []
-    seed = f"{settings.seed}/{device.name}"
-    return [n - first for n in audited(first, len(labelled), settings.audit_every, seed)]
+    if not any(labels[position] for position in drawn):
+        return drawn
+    classes, calibration = ClassNames(scope), device.findings.calibration or Calibration()
+    known = {classes.today(name) for name in calibration.classes}
+    return [
+        position
+        for position in drawn
+        if not (label := labels[position]) or (len(known) > 1 and classes.today(label) in known)
+    ]
 
 
 def request(scope: Scope, device: DeviceTable, ids: list[int]) -> None:
@@ -50,6 +65,7 @@ def answered(scope: Scope, device: DeviceTable, limit: int) -> list[tuple[Readin
         select(ReadingTable)
         .where(ReadingTable.device_id == device.id, ReadingTable.audit.is_not(None))
         .where(ReadingTable.class_id.is_not(None), ~is_excluded())
+        .where(ReadingTable.measured_at >= device.renewed_at if device.renewed_at else true())
         .order_by(ReadingTable.audit.desc())
     )
     classes = ClassNames(scope)

@@ -14,8 +14,9 @@ from driftnose_service.core.lookups import (
     of_devices,
     refuse_labelled,
 )
+from driftnose_service.core.samples import Siblings
 from driftnose_service.core.service import Scope
-from driftnose_service.features.queue.requests import open_requests
+from driftnose_service.features.queue.requests import is_claimed, open_requests
 from driftnose_service.features.queue.schemas import ClaimIn, ClaimOut, ClaimsOut
 from driftnose_service.storage.tables import ClaimTable, DeviceTable, ReadingTable, RequestTable
 
@@ -24,17 +25,20 @@ def claim(scope: Scope, body: ClaimIn) -> ClaimsOut:
     ids = _next_best(scope, body) if body.reading_ids is None else body.reading_ids
     readings = get_readings(scope, ids)
     refuse_labelled(readings)
-    expert = body.expert or scope.author
-    query = select(ClaimTable).where(ClaimTable.reading_id.in_(ids))
+    expert = body.expert or scope.caller.name
+    query = select(ClaimTable).where(of_devices(scope, ClaimTable.device_id, None))
     leases = {row.reading_id: row for row in scope.session.scalars(query)}
-    for position, reading_id in enumerate(ids):
-        held = leases.get(reading_id)
-        if held and held.expires_at > scope.now and (not held.expert or held.expert != expert):
-            raise Conflict(
-                f"reading {reading_id} is claimed by "
-                f"{held.expert or 'someone else'} until {held.expires_at:%Y-%m-%d %H:%M} UTC",
-                ("reading_ids", position),
-            )
+    taken = Siblings(scope, readings, is_claimed(scope))
+    for position, reading in enumerate(readings):
+        for held in filter(None, (leases.get(row.id) for row in (reading, *taken.of(reading)))):
+            if held.expires_at > scope.now and (not held.expert or held.expert != expert):
+                what = "reading" if held.reading_id == reading.id else "the sample of reading"
+                raise Conflict(
+                    f"{what} {reading.id} is claimed by "
+                    f"{held.expert or 'someone else'} until {held.expires_at:%Y-%m-%d %H:%M} UTC",
+                    ("reading_ids", position),
+                )
+
     planned = select(RequestTable).where(RequestTable.reading_id.in_(ids))
     requests = {request.reading_id: request for request in scope.session.scalars(planned)}
     for reading in readings:

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Select, exists, select, true, union
 
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.lookups import is_excluded, of_devices
+from driftnose_service.core.samples import Siblings, is_answered
 from driftnose_service.core.service import Scope
 from driftnose_service.features.queue.schemas import Kind, RequestOut
 from driftnose_service.storage.tables import (
@@ -17,6 +18,8 @@ from driftnose_service.storage.tables import (
     ReadingTable,
     RequestTable,
 )
+
+PAGE = 200  # planned requests whose samples are looked up together
 
 
 def is_claimed(scope: Scope) -> ColumnElement[bool]:
@@ -40,11 +43,12 @@ def open_requests(
     kind: Kind | None = None,
     limit: int | None = None,
     everything: bool = False,
+    per_device: bool = False,
 ) -> list[RequestOut]:
     """Best first, with the devices taking turns, and the audits last.
 
     One label covers a whole sample, and one visit covers a reference gas. So each sample or gas is
-    listed once, and not while it is claimed.
+    listed once, or once `per_device`, and not while it is claimed or once it is answered.
     """
     settings, classes = scope.settings, ClassNames(scope)
     visits, budget = settings.request_style == "reference", settings.daily_budget
@@ -53,20 +57,34 @@ def open_requests(
     def subject(row: Any) -> object:
         return (row.device_id, row.guess) if visits else row.sample or row.reading_id
 
-    taken = {subject(row) for row in scope.session.execute(_claimed(scope))}
-    found: list[RequestOut] = []
-    with scope.session.execute(_planned(scope, device, everything)) as rows:
-        for row in rows:
-            if len(found) == limit:
-                break
-            if subject(row) in taken or (visits and _visited(scope, classes, row)):
-                continue
-            taken.add(subject(row))
-            spent[row.device_id] += 1
-            wanted = row.wanted and (budget is None or spent[row.device_id] <= budget)
-            if (wanted or everything) and kind in (None, row.kind):
-                found.append(_describe(scope, row, wanted, row.guess and classes.today(row.guess)))
+    claimed = {subject(row) for row in scope.session.execute(_claimed(scope))}
+    found, listed = list[RequestOut](), set[tuple[object, object]]()
+    with scope.session.execute(_planned(scope, device, everything)) as result:
+        for rows in result.partitions(PAGE):
+            answered = Siblings(scope, () if visits else rows, is_answered())
+            for row in rows:
+                if len(found) == limit:
+                    return found
+                key = subject(row), per_device and row.device_id
+                if key in listed or subject(row) in claimed or answered.exist(row):
+                    continue
+                if visits and _visited(scope, classes, row):
+                    continue
+                listed.add(key)
+                spent[row.device_id] += 1
+                wanted = row.wanted and (budget is None or spent[row.device_id] <= budget)
+                if (wanted or everything) and kind in (None, row.kind):
+                    guess = row.guess and classes.today(row.guess)
+                    found.append(_describe(scope, row, wanted, guess))
     return found
+
+
+def awaiting_answers(scope: Scope) -> set[int]:
+    """The devices that have a reading of a sample that an expert is working on, audits aside."""
+    query = _claimed(scope).where(ClaimTable.kind.is_distinct_from("audit"))
+    claims = scope.session.execute(query).all()
+    others = Siblings(scope, claims, ReadingTable.class_id.is_(None))
+    return {row.device_id for claim in claims for row in (claim, *others.of(claim))}
 
 
 def _planned(scope: Scope, device: str | None, everything: bool) -> Select[Any]:
@@ -109,7 +127,7 @@ def _describe(scope: Scope, row: Any, wanted: bool, guess: str | None) -> Reques
 def _claimed(scope: Scope) -> Select[Any]:
     columns: list[Any] = [ClaimTable.reading_id, ClaimTable.device_id, ClaimTable.guess]
     return (
-        select(*columns, ReadingTable.sample)
+        select(*columns, ReadingTable.sample, ReadingTable.measured_at)
         .join(ReadingTable, ClaimTable.reading_id == ReadingTable.id)
         .where(of_devices(scope, ClaimTable.device_id, None), ClaimTable.expires_at > scope.now)
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from driftnose.arrays import Floats
 from driftnose_service.core import lifecycle
@@ -13,8 +13,12 @@ from driftnose_service.core.errors import Conflict, Invalid, Location
 from driftnose_service.core.fields import CLOCK_SKEW
 from driftnose_service.core.layout import set_dimension
 from driftnose_service.core.lookups import ensure_device, readings_by_id
+from driftnose_service.core.roles import MACHINES
+from driftnose_service.core.served import Served
 from driftnose_service.core.service import Scope
-from driftnose_service.features.labels.history import Entry, record
+from driftnose_service.features.access.binding import bind_on_first_post
+from driftnose_service.features.labels.history import Entry, histories, record
+from driftnose_service.features.predictions.arrival import as_columns, first_answer
 from driftnose_service.features.predictions.serving import answer, check_lengths, served_for
 from driftnose_service.features.queue import audits
 from driftnose_service.features.readings.schemas import ReadingFacts, ReadingsIn, Stored
@@ -39,10 +43,11 @@ def store(
     scope: Scope, device_name: str, facts: Sequence[ReadingFacts], features: Floats, at: Location
 ) -> list[Stored]:
     """Store one reading for each row of features (n, dimension), unless its key is known."""
+    bind_on_first_post(scope, device_name)
     device = ensure_device(scope, device_name)
-    predictions = answer(served_for(scope, device), features)
+    predictions = answer(served := served_for(scope, device), features)
     by_key = _known_keys(scope, device, facts)
-    rows, new, labelled = [], [], []
+    rows, new, labels = [], [], []
     for position, (given, vector) in enumerate(zip(facts, features, strict=True)):
         if given.measured_at and given.measured_at > scope.now + CLOCK_SKEW:
             raise Invalid(
@@ -68,13 +73,13 @@ def store(
         first = row if given.key is None else by_key.setdefault(given.key, row)
         if first is row:
             new.append(row)
-            labelled.append(given.label is not None)
+            labels.append(given.label)
         elif first["features"] != row["features"] or given.sample not in (None, first["sample"]):
             raise key_conflict((*at, position), given.key)
         rows.append(first)
 
     if new:
-        _insert(scope, device, new, labelled)
+        _insert(scope, device, served, new, labels)
     _record_labels(scope, facts, rows, at)
     return [{"id": row["id"], "prediction": row["prediction"]} for row in rows]
 
@@ -84,23 +89,41 @@ def key_conflict(at: Location, key: str | None) -> Conflict:
 
 
 def _known_keys(scope: Scope, device: DeviceTable, facts: Sequence[ReadingFacts]) -> dict[str, Row]:
+    """The stored readings that these repeat, by the key that they come with now."""
     if not (keys := {given.key for given in facts if given.key is not None}):
         return {}
-    table = ReadingTable
-    query = select(table.id, table.key, table.sample, table.features, table.prediction)
-    found = scope.session.execute(query.where(table.device_id == device.id, table.key.in_(keys)))
-    return {row["key"]: dict(row) for row in found.mappings()}
+    table, execute = ReadingTable, scope.session.execute
+    query = select(
+        table.id, table.key, table.sample, table.features, table.prediction, table.probabilities
+    ).where(table.device_id == device.id)
+    found = {row.key: row for row in execute(query.where(table.key.in_(keys)))}
+    for given in facts:
+        if given.key and (start := given.key_prefix):
+            row = execute(query.where(table.key >= start).order_by(table.key).limit(1)).first()
+            if row and row.key.startswith(start):
+                found.setdefault(given.key, row)
+    if not found:
+        return {}
+    name_of = ClassNames(scope).given_name
+    return {k: r._asdict() | {"prediction": first_answer(r, name_of)} for k, r in found.items()}
 
 
-def _insert(scope: Scope, device: DeviceTable, rows: list[Row], labelled: list[bool]) -> None:
+def _insert(
+    scope: Scope,
+    device: DeviceTable,
+    served: Served | None,
+    rows: list[Row],
+    labels: list[str | None],
+) -> None:
     """Insert, and give each row its id. Ids follow the order of insertion on both databases."""
-    drawn = audits.draw(scope, device, labelled) if rows[0]["prediction"] else []
+    drawn = audits.draw(scope, device, labels) if served else []
     for position in drawn:
         rows[position]["audit"] = device.reading_count + position + 1
-    ids = insert_numbered(scope.session.connection(), Table.metadata.tables["readings"], rows)
+    stored = [row | as_columns(served, row["prediction"]) for row in rows]
+    ids = insert_numbered(scope.session.connection(), Table.metadata.tables["readings"], stored)
     for row, reading_id in zip(rows, ids, strict=True):
         row["id"] = reading_id
-    if unanswered := [ids[position] for position in drawn if not labelled[position]]:
+    if unanswered := [ids[position] for position in drawn if not labels[position]]:
         audits.request(scope, device, unanswered)
     device.reading_count += len(rows)
     device.last_reading_at = scope.now
@@ -110,22 +133,22 @@ def _insert(scope: Scope, device: DeviceTable, rows: list[Row], labelled: list[b
 def _record_labels(
     scope: Scope, facts: Sequence[ReadingFacts], rows: list[Row], at: Location
 ) -> None:
-    """Skip labels that the device has sent before, so that a retry cannot undo a correction."""
     labelled = [(i, rows[i]["id"], given.label) for i, given in enumerate(facts) if given.label]
     if not labelled:
         return
     classes, readings = ClassNames(scope), readings_by_id(scope, [i for _, i, _ in labelled])
-    latest = (
-        select(func.max(LabelTable.id))
-        .where(LabelTable.reading_id.in_(readings), LabelTable.with_reading)
-        .group_by(LabelTable.reading_id)
-    )
-    earlier = scope.session.scalars(select(LabelTable).where(LabelTable.id.in_(latest)))
-    sent = {row.reading_id: classes.get(row.class_id) for row in earlier if row.class_id}
-    entries = []
+    past, entries = histories(scope, list(readings)), dict[int, Entry]()
     for position, reading_id, name in labelled:
-        label = classes.ensure(name, (*at, position, "label"))
-        if sent.get(reading_id) is not label:
-            sent[reading_id] = label
-            entries.append(Entry(readings[reading_id], "label", label, with_reading=True))
-    record(scope, entries)
+        if not any(_outranks_post(scope, entry) for entry in past[reading_id]):
+            reading, label = readings[reading_id], classes.ensure(name, (*at, position, "label"))
+            if classes.name(reading.class_id) != label.name:
+                entries[reading_id] = Entry(reading, "label", label, with_reading=True)
+    if entries:
+        record(scope, list(entries.values()))
+
+
+def _outranks_post(scope: Scope, entry: LabelTable) -> bool:
+    """A label that is posted with its reading replaces no answer, and a device only its own."""
+    if entry.with_reading:
+        return scope.caller.role in MACHINES and entry.token != scope.caller.name
+    return entry.action != "skip"

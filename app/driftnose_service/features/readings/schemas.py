@@ -24,6 +24,11 @@ class ReadingFacts(Body):
     """What can be said of a reading, whether it comes as features or as a trace."""
 
     key: Name | None = Field(None, description="The device's own id for it; makes a retry safe.")
+    key_prefix: Name | None = Field(
+        None,
+        description="For a relay that cannot tell which key it sent the first time: a stored "
+        "reading whose key starts with this counts as having `key`.",
+    )
     sample: Name | None = Field(None, description="The lab's name for the physical sample.")
     label: Name | None = Field(None, description="Its class, if that is known.")
     measured_at: Moment | None = Field(None, description="The time received, if left out.")

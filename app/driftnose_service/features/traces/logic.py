@@ -9,6 +9,7 @@ from driftnose_service.core import limits
 from driftnose_service.core.errors import Invalid, Location, NotFound, TooLarge
 from driftnose_service.core.layout import numbered_sensors, set_dimension, store_settings
 from driftnose_service.core.lookups import get_reading
+from driftnose_service.core.roles import Caller
 from driftnose_service.core.service import Scope, Service
 from driftnose_service.features.readings.ingest import key_conflict, store
 from driftnose_service.features.traces.schemas import (
@@ -44,25 +45,25 @@ def extract(recipe: Recipe, trace: Trace, at: Location) -> Extracted:
 
 
 def store_traces(
-    service: Service, project: str, body: TracesIn, author: str | None
+    service: Service, project: str, body: TracesIn, caller: Caller
 ) -> list[StoredTrace]:
     while True:
         # Outside the transaction, so that filtering long traces holds no lock.
         with service.read(project) as scope:
             recipe = scope.settings.recipe()
         found = [extract(recipe, trace, ("traces", i)) for i, trace in enumerate(body.traces)]
-        with service.write(project, author) as scope:
+        with service.write(project, caller) as scope:
             if scope.settings.recipe() == recipe:
                 return _store(scope, body, found) if found else []
 
 
 def store_recording(
-    service: Service, project: str, body: RecordingIn, author: str | None
+    service: Service, project: str, body: RecordingIn, caller: Caller
 ) -> list[StoredTrace]:
     if body.exposure or body.recovery:
         raise Invalid("a recording's exposures are found, not given", ("exposure",))
     with service.read(project) as scope:
-        recipe, samples = scope.settings.recipe(), np.array(body.samples)
+        recipe, samples = scope.settings.recipe(), body.samples
     sensing = [c.unit != "context" for c in recipe.channels] or [True] * samples.shape[1]
     if len(sensing) != samples.shape[1]:
         raise Invalid(f"has {samples.shape[1]} columns for {len(sensing)} channels", ("samples",))
@@ -86,7 +87,7 @@ def store_recording(
         }
         traces.append(body.model_copy(update=own))
     cut = TracesIn.model_construct(device=body.device, traces=traces)
-    return store_traces(service, project, cut, author)
+    return store_traces(service, project, cut, caller)
 
 
 def show(scope: Scope, reading_id: int) -> TraceOut:
@@ -108,7 +109,7 @@ def _store(scope: Scope, body: TracesIn, found: list[Extracted]) -> list[StoredT
     )
     replies: list[StoredTrace] = []
     for position, (trace, done) in enumerate(zip(body.traces, found, strict=True)):
-        reading_id, samples = stored[position]["id"], to_blob(np.array(trace.samples))
+        reading_id, samples = stored[position]["id"], to_blob(trace.samples)
         if (kept := scope.session.get(TraceTable, reading_id)) is None:
             about = {name: getattr(trace, name) for name in TIMING}
             about |= {"flagged": done.flagged, "context": done.context}

@@ -1,11 +1,12 @@
 from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, field_validator, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from driftnose.features.recipe import ExtractorName
 from driftnose_service.core import limits
-from driftnose_service.core.fields import DEFAULT_DEVICE, Body, DeviceName, Number, Vector, examples
+from driftnose_service.core.fields import DEFAULT_DEVICE, Body, DeviceName, Number, examples
 from driftnose_service.features.readings.schemas import ReadingFacts, Stored
+from driftnose_service.features.traces.samples import Samples
 
 SAMPLES = [[100.0, 200.0], [180.0, 230.0], [210.0, 240.0], [130.0, 205.0]]
 TIMING = ("rate_hz", "times", "exposure", "recovery")
@@ -14,9 +15,7 @@ TIMING = ("rate_hz", "times", "exposure", "recovery")
 class Trace(Body):
     model_config = examples({"samples": SAMPLES, "rate_hz": 1})
 
-    samples: list[Vector] = Field(
-        min_length=2, fail_fast=True, description="One row a time step, one column a sensor."
-    )
+    samples: Samples = Field(description="One row a time step, one column a sensor.")
     rate_hz: Number | None = Field(None, ge=1e-6, le=1e6, description="100 if left out.")
     times: Annotated[list[Number], Field(fail_fast=True)] | None = Field(
         None, description="In place of a rate: each step's time in seconds, from any origin."
@@ -27,24 +26,6 @@ class Trace(Body):
     recovery: tuple[Number, Number] | None = Field(
         None, description="When clean air was on again, likewise."
     )
-
-    @field_validator("samples")
-    @classmethod
-    def _rectangular(cls, rows: list[list[float]]) -> list[list[float]]:
-        width = len(rows[0])
-        for position, row in enumerate(rows):
-            if len(row) != width:
-                raise ValueError(f"is ragged: row {position} has {len(row)} values, row 0 {width}")
-        if width > limits.CHANNELS:
-            raise ValueError(
-                f"has {width} columns, and the limit is {limits.CHANNELS} sensors; is it "
-                "transposed? Each row must be one time step"
-            )
-        if len(rows) * width > limits.TRACE_VALUES:
-            raise ValueError(
-                f"has {len(rows) * width:,} values; the limit is {limits.TRACE_VALUES:,}"
-            )
-        return rows
 
     @model_validator(mode="after")
     def _one_clock(self) -> Self:

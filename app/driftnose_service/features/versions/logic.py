@@ -2,10 +2,13 @@ from sqlalchemy import select, true
 
 from driftnose_service.core import lifecycle
 from driftnose_service.core.errors import Conflict, NotFound
+from driftnose_service.core.events import record_event
 from driftnose_service.core.lookups import get_device, of_devices
 from driftnose_service.core.service import Scope
 from driftnose_service.features.predictions.serving import load_version
+from driftnose_service.features.versions.pruning import keep
 from driftnose_service.features.versions.schemas import VersionOut, VersionsOut
+from driftnose_service.features.versions.setting_aside import set_aside
 from driftnose_service.storage.tables import DeviceTable, StateTable, VersionTable
 
 
@@ -26,7 +29,7 @@ def show(scope: Scope, version_id: int) -> VersionOut:
 
 
 def roll_back(scope: Scope, name: str, version_id: int | None) -> VersionOut:
-    """Serve that version, or the last one that passed before the served one."""
+    """Serve that version, or the last that passed before, and set aside what came after it."""
     device = get_device(scope, name)
     if version_id is None:
         version_id = scope.session.scalar(
@@ -38,26 +41,45 @@ def roll_back(scope: Scope, name: str, version_id: int | None) -> VersionOut:
         )
     if version_id is None:
         raise Conflict(f"{name!r} has no earlier version to roll back to", ("device",))
-    version = _get(scope, version_id, name)
-    if not load_version(scope, version.id).model.is_finite:
-        raise Conflict(f"{version.id} has weights that are not finite", ("model_version",))
-    lifecycle.roll_back(device, version.id)
-    scope.session.merge(StateTable(device_id=device.id, state=version.state))
+    left, version = device.served_version, _serve(scope, device, version_id)
+    message = f"Rolled back from version {left} to {version.id}."
+    if exclusion := set_aside(scope, device, version):
+        message += f" Exclusion {exclusion.id} sets aside the readings and labels that came since."
+    record_event(scope, device, "rollback", message)
+    lifecycle.rolled_back(scope, device)
     return _describe(scope, version)
 
 
 def pin(scope: Scope, name: str, version_id: int | None) -> VersionOut:
     device = get_device(scope, name)
-    if version_id not in (None, device.served_version):
-        roll_back(scope, name, version_id)
+    before = device.pinned, device.served_version
+    if version_id is not None and version_id != device.served_version:
+        _serve(scope, device, version_id)
     if device.served_version is None:
         raise Conflict(f"{name!r} has no model of its own to pin", ("device",))
+    if before != (True, device.served_version):
+        record_event(scope, device, "pin", f"Version {device.served_version} was pinned.")
+    keep(scope, device.served_version)
     lifecycle.pin(device)
     return show(scope, device.served_version)
 
 
 def unpin(scope: Scope, name: str) -> None:
-    lifecycle.unpin(scope, get_device(scope, name))
+    if (device := get_device(scope, name)).pinned:
+        record_event(scope, device, "pin", f"Version {device.served_version} was unpinned.")
+    lifecycle.unpin(scope, device)
+
+
+def _serve(scope: Scope, device: DeviceTable, version_id: int) -> VersionTable:
+    """Neither this version nor the one that it replaces will be pruned, so this can be undone."""
+    version = _get(scope, version_id, device.name)
+    if not load_version(scope, version.id).model.is_finite:
+        raise Conflict(f"{version.id} has weights that are not finite", ("model_version",))
+    for spared in (device.served_version, version.id):
+        keep(scope, spared)
+    lifecycle.serve(device, version.id)
+    scope.session.merge(StateTable(device_id=device.id, state=version.state))
+    return version
 
 
 def _get(scope: Scope, version_id: int, device: str | None) -> VersionTable:

@@ -2,16 +2,28 @@
 
 from datetime import timedelta
 
-from sqlalchemy import delete, select
+from sqlalchemy import ColumnElement, delete, func, select, update
 
 from driftnose_service.core.service import Scope
 from driftnose_service.storage.tables import DeviceTable, VersionTable
 
 
+def keep_last_before(scope: Scope, device: DeviceTable, earlier: ColumnElement[bool]) -> None:
+    """Spare the last sound version before some trouble, since a rollback may need it."""
+    last = select(func.max(VersionTable.id)).filter_by(device_id=device.id, passed=True)
+    keep(scope, scope.session.scalar(last.where(earlier)))
+
+
+def keep(scope: Scope, version_id: int | None) -> None:
+    scope.session.execute(update(VersionTable).filter_by(id=version_id).values(kept_at=scope.now))
+
+
 def prune(scope: Scope, device: DeviceTable) -> None:
-    """Keep the first that passed, the served one, the latest few, and each recent day's last."""
+    """Keep the first that passed, the served one, the marked, the latest, and each day's last."""
     config, table = scope.service.config, VersionTable
-    query = select(table.id, table.created_at, table.passed).filter_by(device_id=device.id)
+    query = select(table.id, table.created_at, table.passed, table.kept_at).filter_by(
+        device_id=device.id
+    )
     versions = scope.session.execute(query.order_by(table.id)).all()
     passed = [version for version in versions if version.passed]
     since = scope.now - timedelta(days=config.keep_days)
@@ -19,5 +31,5 @@ def prune(scope: Scope, device: DeviceTable) -> None:
     # Refused versions must not displace the passed ones, which a rollback needs.
     latest = [*versions[-config.keep_versions :], *passed[-config.keep_versions :]]
     kept = {device.served_version, *daily.values(), *(v.id for v in [*passed[:1], *latest])}
-    if old := [version.id for version in versions if version.id not in kept]:
+    if old := [version.id for version in versions if not (version.id in kept or version.kept_at)]:
         scope.session.execute(delete(table).where(table.id.in_(old)))

@@ -31,9 +31,10 @@ def client_of(project: str, url: str, device: str = "default") -> Iterator["Clie
 @contextmanager
 def database_errors() -> Iterator[None]:
     from alembic.util import CommandError
+    from pydantic import ValidationError
     from sqlalchemy.exc import SQLAlchemyError
 
-    from driftnose_service.core.errors import Refusal
+    from driftnose_service.core.errors import Refusal, invalid
     from driftnose_service.storage.database import outage_cause
 
     try:
@@ -42,6 +43,8 @@ def database_errors() -> Iterator[None]:
         fail(f"the database seems to be from a newer driftnose: {error}")
     except SQLAlchemyError as error:
         fail(f"the database cannot be opened: {outage_cause(error)}")
+    except ValidationError as error:
+        fail(invalid(error.errors()))
     except (Refusal, ValueError, OSError) as error:
         fail(error)
 

@@ -31,7 +31,7 @@ def status(project: Project, url: Url = DEFAULT_URL) -> None:
     for device in sorted(devices, key=lambda d: get_args(HealthName).index(d["health"])):
         rate, faults = device["accuracy"], [f"{s} is {f}" for s, f in device["faults"].items()]
         cells = (
-            *(device["name"], device["health"], device["open_requests"]),
+            *(device["name"], ", ".join(device["concerns"]) or "steady", device["open_requests"]),
             f"{rate['estimate']:.0%} ({rate['low']:.0%} to {rate['high']:.0%})"
             if rate
             else "no audit",
@@ -50,12 +50,14 @@ def label(
     url: Url = DEFAULT_URL,
 ) -> None:
     """Answer requests for labels, one at a time, until none is left."""
+    from driftnose.client import ServiceError
+
     with client_of(project, url) as client:
 
         def post(path: str, **body: Any) -> Any:
             return client.call("POST", path, body | {"expert": expert}, repeatable=False)
 
-        answered: list[int] = []
+        answered: list[dict[str, Any]] = []
         wanted: dict[str, Any] = {"device": device}
         while claims := post("/claims", hours=LEASE_HOURS, **wanted)["claims"]:
             [claim], wanted = claims, {"device": device}
@@ -66,14 +68,21 @@ def label(
                 if answer == "/quit":
                     return
                 if answered:
-                    wanted = {"reading_ids": [answered.pop()]}
-                    post("/withdrawals", **wanted)
+                    entry = answered.pop()
+                    try:
+                        ids = [entry["reading_id"]]
+                        post("/withdrawals", reading_ids=ids, label_ids=[entry["id"]])
+                        wanted = {"reading_ids": ids}
+                    except ServiceError as error:
+                        say(f"That cannot be taken back: {error.cause}")
                 continue
             if answer == "/skip":
-                post("/skips", reading_ids=[reading_id])
+                reply = post("/skips", reading_ids=[reading_id])
             else:
-                post("/labels", labels=[{"reading_id": reading_id, "label": answer}])
-            answered.append(reading_id)
+                reply = post("/labels", labels=[{"reading_id": reading_id, "label": answer}])
+            answered += reply["labels"]
+            for other in reply["overruled"]:
+                say(f"This replaces {other['label']}, from {other['expert'] or other['source']}.")
             client.call("POST", "/refresh", {"device": claim["device"]})
     say("Nothing more is needed.")
 

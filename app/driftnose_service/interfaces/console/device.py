@@ -5,6 +5,7 @@ from typing import Any
 from driftnose_service.core.lookups import get_device
 from driftnose_service.core.service import Scope
 from driftnose_service.features.devices import logic as devices
+from driftnose_service.features.devices.sensors import sensor_names
 from driftnose_service.features.versions import logic as versions
 from driftnose_service.interfaces.console import history, samples
 
@@ -26,7 +27,7 @@ def profile(
         "spent": history.labels_spent(scope, row),
         "sensors": ranked[:MOST_SENSORS],
         "sensor_count": len(ranked),
-        "named_sensors": scope.settings.sensors,
+        "named_sensors": sensor_names(scope),
         "events": devices.events(scope, name, EVENTS, events_before),
         "versions": versions.show_all(scope, name, VERSIONS, versions_before),
     }

@@ -7,7 +7,7 @@ from driftnose.charts import STYLE
 from driftnose_service.core import limits
 from driftnose_service.core.errors import Forbidden, Unauthorised
 from driftnose_service.core.fields import Body, DeviceName
-from driftnose_service.core.roles import allow
+from driftnose_service.core.roles import MACHINES, allow
 from driftnose_service.features.classes import logic as classes
 from driftnose_service.features.devices.schemas import HealthName
 from driftnose_service.interfaces.console import browsing, fleet, labelling
@@ -134,7 +134,7 @@ def sign_in_page(request: Request) -> Response:
 async def sign_in(request: Request, service: ServiceIn, body: SignIn) -> Response:
     if not (caller := await service.keyring.identify(secret := body.token.strip())):
         raise Unauthorised("That token is wrong, or has been revoked.")
-    if caller.role == "device":
+    if caller.role in MACHINES:
         raise Forbidden(
             "That is a device's token. The console needs a viewer's, expert's or admin's."
         )

@@ -6,12 +6,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from driftnose_service.core.errors import Forbidden, Unauthorised
 from driftnose_service.core.keyring import Keyring, is_loopback
-from driftnose_service.core.roles import Caller
+from driftnose_service.core.roles import ANYONE, Caller
 from driftnose_service.interfaces.http.replies import REFUSED, as_refusal, refusal_reply, wants_page
 
 OPEN_PATHS = ("/healthz", "/readyz", "/docs", "/openapi.json", "/signin")  # show nothing stored
 COOKIE = "driftnose_token"
-ANYONE = Caller(None, "admin")  # on loopback, while no token exists
 
 
 class Guard:

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from http import HTTPMethod
+from typing import get_args
 
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from prometheus_client.core import GaugeMetricFamily, Metric
@@ -12,12 +13,13 @@ from sqlalchemy import select
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from driftnose_service.core.service import Service
+from driftnose_service.features.devices.schemas import HealthName
 from driftnose_service.storage.database import OUTAGES
 from driftnose_service.storage.tables import DeviceTable, ProjectTable
 
 BUCKETS = (0.002, 0.01, 0.05, 0.25, 1, 5, 30)  # seconds
 BY_DEVICE = {
-    "health": "1 for the health that the last refresh found",
+    "health": "1 for the health that the last refresh found, and 0 for each other",
     "readings": "Readings received",
     "label_changes": "Labels given or taken back",
     "audited_accuracy": "The share of the latest audits that was answered right",
@@ -42,9 +44,12 @@ class FleetCollector(Collector):
             rows, reachable = [], False
         yield GaugeMetricFamily("driftnose_database_up", "1 if the database answers", reachable)
         gauges = {n: GaugeMetricFamily(f"driftnose_device_{n}", t) for n, t in BY_DEVICE.items()}
+        health = gauges["health"]
         for project, device in rows:
+            labels = {"project": project, "device": device.name}
+            for state in get_args(HealthName):
+                health.add_sample(health.name, labels | {"health": state}, state == device.health)
             values = {
-                "health": 1,
                 "readings": device.reading_count,
                 "label_changes": device.label_count,
                 "audited_accuracy": getattr(device.audit_scores.accuracy, "estimate", None),
@@ -53,8 +58,6 @@ class FleetCollector(Collector):
                 "refresh_failed": device.error is not None,
             }
             for name, value in values.items():
-                labels = {"project": project, "device": device.name}
-                labels |= {"health": device.health} if name == "health" else {}
                 if value is not None:
                     gauges[name].add_sample(gauges[name].name, labels, value)
         yield from gauges.values()

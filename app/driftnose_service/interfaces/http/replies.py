@@ -1,9 +1,13 @@
-"""Turn every refusal into a reply."""
+"""Turn every result and every refusal into a reply."""
 
+import asyncio
 import logging
+from collections.abc import AsyncIterator
+from typing import Any
 
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, Response, StreamingResponse
 from pydantic import BaseModel, Field
+from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, HTTPConnection
 
@@ -12,6 +16,7 @@ from driftnose_service.storage.database import OUTAGES, outage_cause
 
 REFUSED = (Refusal, HTTPException, ClientDisconnect, *OUTAGES)
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
+PIECE = 250  # items; a longer list is sent in pieces, so that other requests get their turn
 
 logger = logging.getLogger(__name__)
 
@@ -20,6 +25,25 @@ class ErrorOut(BaseModel):
     detail: str = Field(examples=["readings[3].features[7]: Input should be a finite number"])
     location: Location = Field(description="The fields and positions that lead to the fault.")
     cause: str = Field(description="The detail without its location.")
+
+
+def reply_of(result: Any) -> Response:
+    """`result` is a response, None, or a model or dict whose first field may be a long list."""
+    if result is None or isinstance(result, Response):
+        return result or Response(status_code=204)
+    fields = result if isinstance(result, dict) else vars(result)
+    if isinstance(first := next(iter(fields.values())), list) and len(first) > PIECE:
+        return StreamingResponse(_pieces(fields), media_type="application/json")
+    return Response(to_json(result), media_type="application/json")
+
+
+async def _pieces(fields: dict[str, Any]) -> AsyncIterator[bytes]:
+    name, items = next(iter(fields.items()))
+    opening, _, closing = to_json(fields | {name: []}).partition(b"[")
+    for start in range(0, len(items), PIECE):
+        yield (b"," if start else opening + b"[") + to_json(items[start : start + PIECE])[1:-1]
+        await asyncio.sleep(0)
+    yield closing
 
 
 def refusal_reply(error: Refusal) -> JSONResponse:

@@ -7,15 +7,18 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import ValidationError, create_model
-from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
 from driftnose_service.core.errors import invalid
-from driftnose_service.core.roles import rule_of
+from driftnose_service.core.parsing import parse_json
+from driftnose_service.core.roles import Caller, rule_of
 from driftnose_service.interfaces.http.bodies import BodyLimit, read_json
 from driftnose_service.interfaces.http.parameters import SUPPLIED
-from driftnose_service.interfaces.http.replies import ErrorOut
+from driftnose_service.interfaces.http.replies import ErrorOut, reply_of
+
+LARGE_BYTES = 2**19  # a larger body is checked in a thread, and waits for its turn
+LARGE_AT_ONCE = 2  # which bounds the memory that parsed bodies take
 
 
 class Route(APIRoute):
@@ -39,31 +42,42 @@ class Route(APIRoute):
         headers = {one.name: one.alias for one in self.dependant.header_params}
         call = endpoint if iscoroutinefunction(endpoint) else partial(run_in_threadpool, endpoint)
 
-        async def answer(request: Request) -> Response:
-            if caller := request.scope["caller"]:  # only open paths have no caller
-                rule.check(caller, request.path_params.get("project"))
+        def arguments_of(request: Request, body: bytes) -> dict[str, Any]:
             query = dict(request.query_params) if request.scope["query_string"] else {}
             given = {**query, **request.path_params, "query": query}
             given |= {name: request.headers.get(header, "") for name, header in headers.items()}
             given.pop("body", None)
-            if "body" in fields and (body := await read_json(request)) is not None:
-                given["body"] = body
+            if body and (parsed := parse_json(body, "body")) is not None:
+                given["body"] = parsed
+            if (caller := request.scope["caller"]) and caller.device and "project" in fields:
+                _confine(caller, given, "body" in fields)
             try:
-                arguments = vars(inputs.model_validate(given))
+                checked = vars(inputs.model_validate(given))
             except ValidationError as error:
                 raise invalid(error.errors()) from None
-            reply = await call(**arguments, **{n: get(request) for n, get in supplied.items()})
-            if isinstance(reply, Response):
-                return reply
-            if reply is None:
-                return Response(status_code=204)
-            return Response(to_json(reply), media_type="application/json")
+            return checked | {name: get(request) for name, get in supplied.items()}
+
+        async def answer(request: Request) -> Response:
+            if caller := request.scope["caller"]:  # only open paths have no caller
+                rule.check(caller, request.path_params.get("project"))
+            body = await read_json(request) if "body" in fields else b""
+            if len(body) < LARGE_BYTES:
+                return reply_of(await call(**arguments_of(request, body)))
+            async with request.app.state.large_bodies:
+                return reply_of(await call(**await run_in_threadpool(arguments_of, request, body)))
 
         async def app(scope: Scope, receive: Receive, send: Send) -> None:
             reply = await answer(Request(scope, BodyLimit(scope, receive)))
             await reply(scope, receive, send)
 
         self.app = app
+
+
+def _confine(caller: Caller, given: dict[str, Any], has_body: bool) -> None:
+    """Keep a bound token to its own device, which is meant where a body names none."""
+    inputs = given.setdefault("body", {}) if has_body else given
+    if isinstance(inputs, dict):
+        caller.check_device(str(inputs.setdefault("device", caller.device)).strip())
 
 
 def api_router(tag: str, prefix: str = "") -> APIRouter:

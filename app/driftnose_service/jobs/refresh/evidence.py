@@ -1,20 +1,23 @@
 """Load the bounded part of a device's history that the learner asks for."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from heapq import nlargest
 from typing import Any
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import func, select, true
 
+from driftnose.arrays import Floats
 from driftnose.history import SEARCHED, Needs, shown_ids
 from driftnose.learner import Learner
 from driftnose.readings import NO_LABEL, OWN, Readings
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.lookups import is_excluded
+from driftnose_service.core.samples import Siblings, is_answered
 from driftnose_service.core.service import Scope
 from driftnose_service.features.queue.requests import is_askable, is_claimed
+from driftnose_service.features.versions.setting_aside import earlier_labels
 from driftnose_service.storage.chunks import chunked
 from driftnose_service.storage.columns import from_blob
 from driftnose_service.storage.tables import DeviceTable, ReadingTable
@@ -27,6 +30,9 @@ class StoredHistory:
     def __init__(self, scope: Scope, device: DeviceTable) -> None:
         self.session, self.device, self.classes = scope.session, device, ClassNames(scope)
         self.usable = select(ReadingTable.id).where(~is_excluded())
+        self.current = (
+            ReadingTable.measured_at >= device.renewed_at if device.renewed_at else true()
+        )
         self.by_time = self.usable.where(ReadingTable.device_id == device.id).order_by(
             ReadingTable.measured_at.desc(), ReadingTable.id.desc()
         )
@@ -35,12 +41,12 @@ class StoredHistory:
         return len(self.classes.current())
 
     def last_arrived(self, count: int, after: int = -1) -> list[int]:
-        query = self.usable.where(ReadingTable.id > after).limit(count)
+        query = self.usable.where(ReadingTable.id > after, self.current).limit(count)
         owner = ReadingTable.device_id, self.device.id
         return list(self.session.scalars(walk(query, owner, newest_first=True)))
 
     def last_measured(self, count: int) -> Iterable[int]:
-        return self.session.scalars(self.by_time.limit(count))
+        return self.session.scalars(self.by_time.where(self.current).limit(count))
 
     def last_labelled(self, count: int) -> Iterator[int]:
         query = self.by_time.add_columns(ReadingTable.measured_at).limit(count)
@@ -49,12 +55,12 @@ class StoredHistory:
             yield from (reading for _, reading in nlargest(count, found))
 
     def borrowed(self, count: int) -> Iterator[int]:
-        """Half are the project's first and half its latest. Unreliable devices lend none."""
+        """Half are the project's first and half its latest. Doubtful devices lend none."""
         lenders = select(DeviceTable.id).where(
             DeviceTable.project_id == self.device.project_id,
             DeviceTable.id != self.device.id,
             DeviceTable.label_count > 0,
-            DeviceTable.health != "unreliable",
+            DeviceTable.lends,
         )
         if not self.session.scalar(lenders.limit(1)):
             return
@@ -68,35 +74,43 @@ class StoredHistory:
 
 
 def load(scope: Scope, device: DeviceTable, needs: Needs) -> Readings:
+    """Readings from before the device was moved or rebuilt count as another device's."""
     table, history = ReadingTable, StoredHistory(scope, device)
     ids = shown_ids(history, needs)
-    columns = select(
+    query = select(
         *(table.id, table.measured_at, table.received_at, table.features, table.class_id),
-        *(table.sample, table.device_id, is_askable(scope) & table.audit.is_(None)),
-        *(is_claimed(scope), table.confirmed),
+        *(table.sample, table.device_id, table.confirmed, is_claimed(scope).label("claimed")),
+        (is_askable(scope) & table.audit.is_(None)).label("askable"),
+        ((table.device_id == device.id) & history.current).label("own"),
     ).where(~is_excluded())
     execute = scope.session.connection().execute
-    rows = [r for part in chunked(ids) for r in execute(columns.where(table.id.in_(part)))]
-    return _as_readings(rows, device, history.classes, scope.project.dimension or 1)
+    rows = [row for part in chunked(ids) for row in execute(query.where(table.id.in_(part)))]
+    columns = dict(zip(query.selected_columns.keys(), zip(*rows, strict=True), strict=False))
 
+    def column(name: str, kind: type) -> Any:
+        return np.array(columns.get(name, ()), dtype=kind)
 
-def _as_readings(
-    rows: Sequence[Sequence[Any]], device: DeviceTable, classes: ClassNames, dimension: int
-) -> Readings:
-    columns = list(zip(*rows, strict=True)) or [()] * 10
-    ids, *moments, blobs, class_ids, samples, devices, askable, claimed, confirmed = columns
-    measured, received = (np.array([at.timestamp() for at in column]) for column in moments)
+    def seconds(name: str) -> Floats:
+        return np.array([at.timestamp() for at in columns.get(name, ())])
+
+    earlier = earlier_labels(scope, device, ids)
+    labels = [earlier.get(row.id, row) for row in rows]
+    unlabelled = (row for row in rows if row.sample and row.class_id is None)
+    settled = Siblings(scope, unlabelled, is_answered() | is_claimed(scope))
+    measured, received = seconds("measured_at"), seconds("received_at")
     return Readings(
-        ids=np.array(ids, dtype=np.int64),
+        ids=column("id", np.int64),
         times=np.minimum(measured, received),
         dated=measured < received,
-        features=from_blob(b"".join(blobs), dimension),
-        labels=np.array([classes.name(i) or NO_LABEL for i in class_ids], dtype=str),
-        samples=np.array([name or "" for name in samples], dtype=str),
-        sources=np.array([OWN if i == device.id else i for i in devices], dtype=np.int64),
-        askable=np.array(askable, dtype=bool),
-        claimed=np.array(claimed, dtype=bool),
-        confirmed=np.array(confirmed, dtype=bool),
+        features=from_blob(b"".join(columns.get("features", ())), scope.project.dimension or 1),
+        labels=np.array(
+            [history.classes.name(e.class_id if e else None) or NO_LABEL for e in labels], str
+        ),
+        samples=np.array([name or "" for name in columns.get("sample", ())], dtype=str),
+        sources=np.where(column("own", bool), OWN, column("device_id", np.int64)),
+        askable=column("askable", bool) & np.array([not settled.exist(r) for r in rows], bool),
+        claimed=column("claimed", bool),
+        confirmed=column("confirmed", bool),
     ).in_order()
 
 

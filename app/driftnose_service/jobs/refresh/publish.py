@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
+from typing import get_args
 
 from sqlalchemy import delete, func, insert, select
 
@@ -10,11 +11,13 @@ from driftnose.learner import Learner, Step
 from driftnose.model import Model
 from driftnose.readings import Readings
 from driftnose_service.core import lifecycle
+from driftnose_service.core.lifecycle import Cause
 from driftnose_service.core.service import Scope
 from driftnose_service.features.devices.health import record_findings, silent_from
 from driftnose_service.features.devices.sensors import rig_of
 from driftnose_service.features.queue import audits
-from driftnose_service.features.versions.pruning import prune
+from driftnose_service.features.versions.pruning import keep_last_before, prune
+from driftnose_service.features.versions.setting_aside import Marks
 from driftnose_service.storage.documents import Outcome, VerdictName
 from driftnose_service.storage.tables import (
     ClaimTable,
@@ -35,11 +38,14 @@ class Snapshot:
     """What a refresh set out from."""
 
     start: lifecycle.Start
+    marks: Marks
     learner: Learner
     state: Bundle
     readings: Readings
-    lifted: int  # exclusions of the device that have been lifted
+    met: Bundle  # kept with the state: the lifted exclusions and the rebuild that it knows of
     digest: str
+    causes: Json
+    reading_count: int
     rival: Model | None = None  # the served model, unless it learned something since taken back
 
 
@@ -47,14 +53,17 @@ def publish(scope: Scope, device: DeviceTable, snapshot: Snapshot, step: Step) -
     start = snapshot.start
     if lifecycle.is_overtaken(scope, device, start):
         return lifecycle.discard_refresh(scope, device, start)
-    state = pack({**step.state, "lifted": snapshot.lifted})
+    state = pack({**step.state, **snapshot.met})
+    if disputed := step.health.contradicting:
+        keep_last_before(scope, device, VersionTable.last_reading < min(disputed))
     if snapshot.digest != device.evidence_digest:
         _add_version(scope, device, snapshot, step, state)
     scope.session.merge(StateTable(device_id=device.id, state=state))
     _replace_requests(scope, device, step)
     audits.score(scope, device)
     if snapshot.learner.rig == rig_of(scope, device):  # else the sensors have other names by now
-        record_findings(scope, device, step.health)
+        corrected = device.corrected_revision > device.learned_revision
+        record_findings(scope, device, step.health, corrected)
     lifecycle.finish_refresh(scope, device, start, _next_lapse(scope, device, start.at))
 
 
@@ -63,18 +72,18 @@ def _add_version(
 ) -> None:
     if step.model is None or step.verdict is None:
         return lifecycle.version_made(device, None, NO_LABELS, snapshot.digest)
-    settings = asdict(snapshot.learner.settings)
     version = VersionTable(
         device_id=device.id,
         revision=snapshot.start.revision,
         created_at=scope.now,
+        **snapshot.marks._asdict(),
         passed=step.verdict.passed,
         card={
-            "reason": _reason(scope, device, settings),
+            "reason": _reason(scope, device, snapshot),
             "classes": step.model.classes,
             "learned_from": step.report
-            | {"readings": device.reading_count, "label_changes": device.label_count},
-            "settings": settings,
+            | {"readings": snapshot.reading_count, "label_changes": device.label_count},
+            "settings": asdict(snapshot.learner.settings),
             "reasons": step.verdict.reasons,
         },
         model=step.model.to_bytes(),
@@ -91,21 +100,14 @@ def _add_version(
     prune(scope, device)
 
 
-def _reason(scope: Scope, device: DeviceTable, settings: Json) -> str:
+def _reason(scope: Scope, device: DeviceTable, snapshot: Snapshot) -> str:
     query = select(VersionTable).filter_by(device_id=device.id).order_by(VersionTable.id.desc())
     if (last := scope.session.scalar(query.limit(1))) is None:
         return "the device's first model"
-    before, resettled = last.card["learned_from"], settings != last.card["settings"]
-    causes = {
-        "changed settings": resettled,
-        "a correction": device.corrected_revision > last.revision and not resettled,
-        "new labels": device.label_count > before["label_changes"],
-        "new readings": device.reading_count > before["readings"],
-    }
-    return (
-        ", ".join(cause for cause, holds in causes.items() if holds)
-        or "another device's labels, or a lifted pin"
-    )
+    causes = [cause for cause in get_args(Cause) if snapshot.causes.get(cause, 0) > last.revision]
+    if snapshot.reading_count > last.card["learned_from"]["readings"]:
+        causes.append("new readings")
+    return ", ".join(causes) or "changes to other devices' labels"
 
 
 def _replace_requests(scope: Scope, device: DeviceTable, step: Step) -> None:

@@ -14,6 +14,7 @@ from driftnose_service.core.lookups import get_device
 from driftnose_service.core.service import Scope, Service
 from driftnose_service.features.devices.sensors import rig_of
 from driftnose_service.features.predictions.serving import load_version, predecessor
+from driftnose_service.features.versions.setting_aside import Marks
 from driftnose_service.jobs.refresh import evidence
 from driftnose_service.jobs.refresh.publish import Snapshot, publish
 from driftnose_service.storage.database import OUTAGES
@@ -33,9 +34,10 @@ def _refresh(service: Service, project: str, name: str) -> None:
         device = get_device(scope, name)
         if not lifecycle.begin_refresh(scope, device):
             return
+        marks = Marks.at(scope)
     try:
         with service.read(project) as scope:
-            snapshot = _load(scope, get_device(scope, name))
+            snapshot = _load(scope, get_device(scope, name), marks)
         step = snapshot.learner.step(snapshot.readings, snapshot.state, snapshot.rival)
         with service.write(project) as scope:
             publish(scope, get_device(scope, name), snapshot, step)
@@ -47,18 +49,30 @@ def _refresh(service: Service, project: str, name: str) -> None:
             lifecycle.fail_refresh(get_device(scope, name), device.revision, error)
 
 
-def _load(scope: Scope, device: DeviceTable) -> Snapshot:
+def _load(scope: Scope, device: DeviceTable, marks: Marks) -> Snapshot:
     network = {"device": scope.service.config.torch_device}
     learner = Learner(scope.settings.for_learner(), network, rig_of(scope, device))
     state = _state(scope, device.id)
     lifts = select(func.count(ExclusionTable.lifted_at)).filter_by(device_id=device.id)
-    if (lifted := scope.session.scalar(lifts) or 0) != state.get("lifted", 0):
+    renewed = device.renewed_at and device.renewed_at.timestamp()
+    met = {"lifted": scope.session.scalar(lifts) or 0, "renewed": renewed}
+    if met["lifted"] != state.get("lifted", 0):
         state = learner.method.rewound(state)
+    if renewed != state.get("renewed"):  # it starts from its former self, as from another device
+        state = learner.method.inherited(state)
     if device.served_version is None and (elder := predecessor(scope)):
         state = {**state, **learner.method.inherited(_state(scope, elder.id))}
-    found = evidence.load(scope, device, learner.method.needs(state))
-    digest = evidence.digest(scope, device, learner)
-    snapshot = Snapshot(lifecycle.Start.of(scope, device), learner, state, found, lifted, digest)
+    snapshot = Snapshot(
+        lifecycle.Start.of(scope, device),
+        marks,
+        learner,
+        state,
+        evidence.load(scope, device, learner.method.needs(state)),
+        met,
+        evidence.digest(scope, device, learner),
+        device.causes or {},
+        device.reading_count,
+    )
     served = device.served_version and scope.session.get(VersionTable, device.served_version)
     if served and served.revision >= device.corrected_revision:
         return replace(snapshot, rival=load_version(scope, served.id).model)

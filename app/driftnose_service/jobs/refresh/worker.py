@@ -6,6 +6,7 @@ import os
 import signal
 import threading
 import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from multiprocessing.synchronize import Semaphore
@@ -15,13 +16,15 @@ from threadpoolctl import threadpool_limits
 
 from driftnose_service.core import logs
 from driftnose_service.core.config import Config
-from driftnose_service.core.lifecycle import due_devices
+from driftnose_service.core.lifecycle import Due, due_devices
 from driftnose_service.core.service import Service
 from driftnose_service.storage.database import OUTAGES, outage_cause
 
 POLL_SECONDS = 0.25
 RESTART_SECONDS = 1.0
 NICENESS = 10
+PATIENCE_SECONDS = 0.5  # then other projects' refreshes run beside a slow one
+LANES = 3
 
 logger = logging.getLogger(__name__)
 
@@ -34,14 +37,41 @@ class Background(Protocol):
     def stop(self) -> None: ...
 
 
+class Lanes:
+    """Runs one project's refreshes at a time, and starts another's beside one that is slow."""
+
+    def __init__(self, service: Service) -> None:
+        self._service, self._threads = service, ThreadPoolExecutor(LANES)
+        self._running: dict[str, Future[None]] = {}
+
+    def advance(self) -> bool:
+        """Start on the next project. False if none is due, or no lane is free."""
+        for project in [name for name, work in self._running.items() if work.done()]:
+            self._running.pop(project).result()
+        if len(self._running) == LANES or not (
+            found := due_devices(self._service, 1, self._running)
+        ):
+            return False
+        work = self._running[found[0].project] = self._threads.submit(
+            _refresh, self._service, found
+        )
+        if not wait([work], PATIENCE_SECONDS).done:
+            work.add_done_callback(lambda _: self._service.wake_worker())
+        return True
+
+
 def work_off(service: Service) -> bool:
-    """Refresh the next due devices, if there are any."""
+    """Refresh the next due devices in this thread, if there are any."""
+    _refresh(service, found := due_devices(service, each=1))
+    return bool(found)
+
+
+def _refresh(service: Service, devices: list[Due]) -> None:
     # Imported here so that the process that answers requests never loads scikit-learn.
     from driftnose_service.jobs.refresh.run import refresh_device
 
-    for due in (found := due_devices(service, each=1)):
+    for due in devices:
         refresh_device(service, due.project, due.device)
-    return bool(found)
 
 
 def become_worker() -> None:
@@ -57,16 +87,20 @@ def _work(config: Config, alarm: Semaphore) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends this
     logs.configure()
     become_worker()
-    service, server = Service(config), multiprocessing.parent_process()
+    lanes, server = (
+        Lanes(Service(config, wake_worker=alarm.release)),
+        multiprocessing.parent_process(),
+    )
     while server and server.is_alive():
         while alarm.acquire(block=False):
             pass
         try:
-            if not work_off(service):
+            if not lanes.advance():
                 alarm.acquire(timeout=POLL_SECONDS)
         except OUTAGES as error:
             logger.error("storage is unavailable: %s", outage_cause(error))
             time.sleep(RESTART_SECONDS)
+    os._exit(0)  # without waiting for a refresh, which is run again
 
 
 class LocalWorker:

@@ -156,9 +156,12 @@ def _accounts(
 
 def _drift(memory: Memory, state: State, era: Era, strangeness: Floats) -> int | None:
     """The id of the current era's first reading, if that era lies away from the labels."""
-    if era.began is None:
-        return state.drift_began if era.continued else None
     drifted = np.median(strangeness[memory.current]) > DRIFTED
+    if era.began is None:
+        # If some of the era's readings have been excluded, the drift may have gone with them.
+        before = state.ids[state.beliefs.eras == state.beliefs.eras.max(initial=0)]
+        whole = np.isin(before, memory.readings.ids).all()
+        return state.drift_began if era.continued and (whole or drifted) else None
     return int(memory.readings.ids[era.began]) if drifted else None
 
 

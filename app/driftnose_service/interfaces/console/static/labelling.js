@@ -37,18 +37,19 @@ async function learn(what, { device, version }) {
 
 async function answer({ label, skip }) {
   const request = shown, id = Number(request.reading);
-  if (skip) await call("POST", `${api}/skips`, { reading_ids: [id], reason: skip });
-  else await call("POST", `${api}/labels`, { labels: [{ reading_id: id, label }] });
-  answered.push(request);
+  const { labels: [entry], overruled: [other] } = await (skip
+    ? call("POST", `${api}/skips`, { reading_ids: [id], reason: skip })
+    : call("POST", `${api}/labels`, { labels: [{ reading_id: id, label }] }));
+  answered.push({ ...request, entry: entry.id });
   shown = null;
+  if (other) tell(`Your answer replaces ${other.label}, which ${other.expert ?? "someone else"} gave.`);
   await learn(skip ? "Skipped." : `Labelled ${label}.`, request);
   await show();
 }
 
 async function takeBack() {
-  const request = answered.at(-1), wanted = { reading_ids: [Number(request.reading)] };
-  await call("POST", `${api}/withdrawals`, wanted);
-  answered.pop();
+  const request = answered.pop(), wanted = { reading_ids: [Number(request.reading)] };
+  await call("POST", `${api}/withdrawals`, { ...wanted, label_ids: [request.entry] });
   await release();
   await show(wanted);
   changes.textContent = "Your last answer is taken back.";

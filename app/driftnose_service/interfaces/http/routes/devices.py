@@ -7,10 +7,11 @@ from driftnose_service.features.devices.schemas import (
     EventsOut,
     Replacement,
 )
-from driftnose_service.features.devices.sensors import replace_sensor
+from driftnose_service.features.devices.sensors import report_change
 from driftnose_service.features.projects import deletion
 from driftnose_service.interfaces.http.parameters import (
     PROJECT,
+    CallerIn,
     Cursor,
     DeviceIn,
     Limit,
@@ -51,7 +52,7 @@ def list_events(
     limit: Limit = 100,
     before: Cursor = None,
 ) -> EventsOut:
-    """Changes of health, drifts, faults and replacements, newest first."""
+    """Changes of health, drifts, faults, and what people did to the device, newest first."""
     with service.read(project) as scope:
         return logic.events(scope, device, limit, before)
 
@@ -59,11 +60,11 @@ def list_events(
 @router.post("/devices/{device}/replacements", status_code=204)
 @allow("expert")
 def report_replacement(
-    service: ServiceIn, project: ProjectIn, device: DeviceIn, body: Replacement
+    service: ServiceIn, caller: CallerIn, project: ProjectIn, device: DeviceIn, body: Replacement
 ) -> None:
-    """Say that a sensor was replaced. The new one is used once it has met every class."""
-    with service.write(project) as scope:
-        replace_sensor(scope, device, body)
+    """Say that a sensor was replaced, or that the whole device was moved or rebuilt."""
+    with service.write(project, caller) as scope:
+        report_change(scope, device, body)
 
 
 @router.delete("/devices/{device}", status_code=204)

@@ -8,6 +8,7 @@ from driftnose_service.features.exclusions import logic
 from driftnose_service.features.exclusions.schemas import ExclusionIn, ExclusionsOut
 from driftnose_service.interfaces.http.parameters import (
     PROJECT,
+    CallerIn,
     DeviceFilter,
     IdIn,
     Limit,
@@ -22,9 +23,11 @@ After = Annotated[int | None, Query(ge=0, le=limits.LARGEST_ID, description="The
 
 @router.post("/exclusions")
 @allow("expert")
-def exclude_readings(service: ServiceIn, project: ProjectIn, body: ExclusionIn) -> ExclusionsOut:
+def exclude_readings(
+    service: ServiceIn, caller: CallerIn, project: ProjectIn, body: ExclusionIn
+) -> ExclusionsOut:
     """Keep a bad run out of learning and out of the queue. Its readings stay stored."""
-    with service.write(project) as scope:
+    with service.write(project, caller) as scope:
         return logic.exclude(scope, body)
 
 
@@ -43,7 +46,9 @@ def list_exclusions(
 
 @router.delete("/exclusions/{id}")
 @allow("expert")
-def lift_exclusion(service: ServiceIn, project: ProjectIn, id: IdIn) -> ExclusionsOut:
+def lift_exclusion(
+    service: ServiceIn, caller: CallerIn, project: ProjectIn, id: IdIn
+) -> ExclusionsOut:
     """Learn from these readings again."""
-    with service.write(project) as scope:
+    with service.write(project, caller) as scope:
         return logic.lift(scope, id)

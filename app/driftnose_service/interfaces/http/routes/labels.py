@@ -20,7 +20,7 @@ def post_labels(
     service: ServiceIn, caller: CallerIn, project: ProjectIn, body: LabelsIn
 ) -> LabelsOut:
     """Label readings, requested or not. A later label corrects an earlier one."""
-    with service.write(project, caller.name) as scope:
+    with service.write(project, caller) as scope:
         return logic.label(scope, body)
 
 
@@ -30,7 +30,7 @@ def withdraw_labels(
     service: ServiceIn, caller: CallerIn, project: ProjectIn, body: Withdrawal
 ) -> LabelsOut:
     """Take back labels or skips. The history keeps them, and the next model forgets them."""
-    with service.write(project, caller.name) as scope:
+    with service.write(project, caller) as scope:
         return logic.withdraw(scope, body)
 
 
@@ -40,7 +40,7 @@ def skip_requests(
     service: ServiceIn, caller: CallerIn, project: ProjectIn, body: Skip
 ) -> LabelsOut:
     """Say that readings cannot be labelled. They are not asked for again."""
-    with service.write(project, caller.name) as scope:
+    with service.write(project, caller) as scope:
         return logic.skip(scope, body)
 
 
@@ -50,5 +50,5 @@ def post_results(
     service: ServiceIn, caller: CallerIn, project: ProjectIn, body: ResultsIn
 ) -> ResultsOut:
     """Apply a lab's result sheet. Rows that match no reading are listed, and the others count."""
-    with service.write(project, caller.name) as scope:
+    with service.write(project, caller) as scope:
         return results.apply(scope, body)

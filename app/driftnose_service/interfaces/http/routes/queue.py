@@ -40,7 +40,7 @@ def claim_requests(
     service: ServiceIn, caller: CallerIn, project: ProjectIn, body: ClaimIn | None = None
 ) -> ClaimsOut:
     """Lease the named readings, or the next best requests. 409 if someone else holds one."""
-    with service.write(project, caller.name) as scope:
+    with service.write(project, caller) as scope:
         return claims.claim(scope, body or ClaimIn())
 
 

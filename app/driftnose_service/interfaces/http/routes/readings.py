@@ -1,4 +1,4 @@
-from driftnose_service.core.roles import allow
+from driftnose_service.core.roles import POSTERS, allow
 from driftnose_service.features.readings import commits, logic
 from driftnose_service.features.readings.schemas import ReadingOut, ReadingsIn, StoredOut
 from driftnose_service.interfaces.http.parameters import (
@@ -14,7 +14,7 @@ router = api_router("readings", PROJECT)
 
 
 @router.post("/readings")
-@allow("device", "expert")
+@allow(*POSTERS)
 async def post_readings(
     service: ServiceIn, caller: CallerIn, project: ProjectIn, body: ReadingsIn
 ) -> StoredOut:
@@ -22,16 +22,16 @@ async def post_readings(
 
     A known `key` with the same values returns the first reply again; with other values it is 409.
     """
-    return StoredOut.model_construct(
-        readings=await commits.post(service, project, body, caller.name)
-    )
+    return StoredOut.model_construct(readings=await commits.post(service, project, body, caller))
 
 
 @router.post("/readings/check", status_code=204)
-@allow("device", "expert")
-def check_readings(service: ServiceIn, project: ProjectIn, body: ReadingsIn) -> None:
+@allow(*POSTERS)
+def check_readings(
+    service: ServiceIn, caller: CallerIn, project: ProjectIn, body: ReadingsIn
+) -> None:
     """Refuse what posting these readings would refuse. Stores nothing."""
-    commits.dry_run(service, project, body)
+    commits.dry_run(service, project, body, caller)
 
 
 @router.get("/readings/{id}")

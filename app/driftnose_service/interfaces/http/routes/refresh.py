@@ -1,4 +1,4 @@
-from driftnose_service.core.roles import allow
+from driftnose_service.core.roles import POSTERS, allow
 from driftnose_service.features.versions.refreshing import RefreshIn, RefreshOut, refresh_now
 from driftnose_service.interfaces.http.parameters import PROJECT, ProjectIn, ServiceIn
 from driftnose_service.interfaces.http.routing import api_router
@@ -7,7 +7,7 @@ router = api_router("models", PROJECT)
 
 
 @router.post("/refresh")
-@allow("device", "expert")
+@allow(*POSTERS)
 async def refresh(
     service: ServiceIn, project: ProjectIn, body: RefreshIn | None = None
 ) -> RefreshOut:

@@ -1,4 +1,4 @@
-from driftnose_service.core.roles import EVERY_ROLE, allow
+from driftnose_service.core.roles import EVERY_ROLE, POSTERS, allow
 from driftnose_service.features.traces import logic
 from driftnose_service.features.traces.schemas import (
     FeaturesIn,
@@ -21,21 +21,21 @@ router = api_router("readings")
 
 
 @router.post(PROJECT + "/traces")
-@allow("device", "expert")
+@allow(*POSTERS)
 def post_traces(
     service: ServiceIn, caller: CallerIn, project: ProjectIn, body: TracesIn
 ) -> StoredTracesOut:
     """Store raw traces, and treat their features as readings."""
-    return StoredTracesOut(readings=logic.store_traces(service, project, body, caller.name))
+    return StoredTracesOut(readings=logic.store_traces(service, project, body, caller))
 
 
 @router.post(PROJECT + "/recordings")
-@allow("device", "expert")
+@allow(*POSTERS)
 def post_recording(
     service: ServiceIn, caller: CallerIn, project: ProjectIn, body: RecordingIn
 ) -> StoredTracesOut:
     """Cut a long recording into its exposures, and store each as a trace."""
-    return StoredTracesOut(readings=logic.store_recording(service, project, body, caller.name))
+    return StoredTracesOut(readings=logic.store_recording(service, project, body, caller))
 
 
 @router.get(PROJECT + "/readings/{id}/trace")

@@ -2,6 +2,7 @@ from driftnose_service.features.versions import logic
 from driftnose_service.features.versions.schemas import VersionChoice, VersionOut, VersionsOut
 from driftnose_service.interfaces.http.parameters import (
     PROJECT,
+    CallerIn,
     Cursor,
     DeviceFilter,
     DeviceIn,
@@ -37,27 +38,37 @@ def get_version(service: ServiceIn, project: ProjectIn, model_version: IdIn) -> 
 
 @router.post("/devices/{device}/rollback")
 def roll_back(
-    service: ServiceIn, project: ProjectIn, device: DeviceIn, body: VersionChoice | None = None
+    service: ServiceIn,
+    caller: CallerIn,
+    project: ProjectIn,
+    device: DeviceIn,
+    body: VersionChoice | None = None,
 ) -> VersionOut:
     """Serve another version, by default the previous one, and go on learning from its state.
 
-    It is served until new readings or labels give a version that passes the gate. Pin to keep it.
+    The readings and labels that came after it are set aside by an exclusion, which can be lifted.
     """
-    with service.write(project) as scope:
+    with service.write(project, caller) as scope:
         return logic.roll_back(scope, device, body.model_version if body else None)
 
 
 @router.put("/devices/{device}/pin")
 def pin_version(
-    service: ServiceIn, project: ProjectIn, device: DeviceIn, body: VersionChoice | None = None
+    service: ServiceIn,
+    caller: CallerIn,
+    project: ProjectIn,
+    device: DeviceIn,
+    body: VersionChoice | None = None,
 ) -> VersionOut:
     """Keep serving one version, by default the served one. Learning and requests go on."""
-    with service.write(project) as scope:
+    with service.write(project, caller) as scope:
         return logic.pin(scope, device, body.model_version if body else None)
 
 
 @router.delete("/devices/{device}/pin", status_code=204)
-def unpin_version(service: ServiceIn, project: ProjectIn, device: DeviceIn) -> None:
+def unpin_version(
+    service: ServiceIn, caller: CallerIn, project: ProjectIn, device: DeviceIn
+) -> None:
     """Let new versions be served again."""
-    with service.write(project) as scope:
+    with service.write(project, caller) as scope:
         logic.unpin(scope, device)

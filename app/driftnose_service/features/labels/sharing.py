@@ -1,0 +1,49 @@
+"""Pass the answer for one reading on to the other requests for its sample."""
+
+from dataclasses import replace
+
+from sqlalchemy import exists, func, select
+
+from driftnose_service.core.class_names import ClassNames
+from driftnose_service.core.lookups import readings_by_id
+from driftnose_service.core.samples import Siblings
+from driftnose_service.core.service import Scope
+from driftnose_service.features.labels.history import Entry
+from driftnose_service.storage.tables import LabelTable, ReadingTable, RequestTable
+
+
+def shared(scope: Scope, entries: list[Entry]) -> list[Entry]:
+    """The entries for the samples' other readings that are asked for, or were answered this way.
+
+    A name under which readings have different labels means no single substance, so a label is not
+    passed on there. A withdrawal is passed on once the sample has no label of its own left.
+    """
+    if not (named := [entry for entry in entries if entry.reading.sample]):
+        return []
+    latest = select(func.max(LabelTable.id)).filter_by(reading_id=ReadingTable.id)
+    last = LabelTable.id == latest.correlate(ReadingTable).scalar_subquery()
+    via = select(LabelTable.via).where(last).correlate(ReadingTable).scalar_subquery()
+    asked = exists().where(RequestTable.reading_id == ReadingTable.id, RequestTable.wanted)
+    labelled = ReadingTable.class_id.is_not(None)
+    kinds = (~labelled & asked) | via.is_not(None), labelled & via.is_(None)
+    readings, classes = [entry.reading for entry in named], ClassNames(scope)
+    followers, leaders = (Siblings(scope, readings, kind) for kind in kinds)
+    given = {entry.reading.id: entry.label and entry.label.name for entry in entries}
+
+    passed: dict[int, Entry] = {}
+    done: set[int] = set()
+    for entry in named:
+        if entry.reading.id in done:
+            continue
+        rows = [*followers.of(entry.reading), *leaders.of(entry.reading)]
+        done.update(row.id for row in rows)
+        own = {row.id: classes.name(row.class_id) for row in leaders.of(entry.reading)}
+        own |= {row.id: given[row.id] for row in rows if row.id in given}
+        if set(own.values()) - {None} <= {given[entry.reading.id]}:
+            passed |= {
+                row.id: entry
+                for row in rows
+                if row.id not in own and classes.name(row.class_id) != given[entry.reading.id]
+            }
+    found = readings_by_id(scope, list(passed))
+    return [replace(entry, reading=found[i], via=entry.reading.id) for i, entry in passed.items()]

@@ -1,0 +1,32 @@
+"""The answer that a reading got on arrival, stored without repeating the names of its classes."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import numpy as np
+
+from driftnose.prediction import Prediction
+from driftnose_service.core.served import Served
+
+ENTRY = np.dtype([("class_id", "<u4"), ("probability", "<f8")])
+
+
+def as_columns(served: Served | None, prediction: Prediction | None) -> dict[str, Any]:
+    """The reading's columns `prediction` and `probabilities`."""
+    if not served or not prediction:
+        return {"prediction": None, "probabilities": None}
+    rest: dict[str, Any] = dict(prediction)
+    entries = np.empty(len(served.class_ids), ENTRY)
+    entries["class_id"] = served.class_ids
+    entries["probability"] = list(rest.pop("probabilities").values())
+    return {"prediction": rest, "probabilities": entries.tobytes()}
+
+
+def first_answer(reading: Any, name_of: Callable[[int], str | None]) -> Prediction | None:
+    """From a row with both columns. Before schema 0003, `prediction` held all of it."""
+    if reading.probabilities is None:
+        return reading.prediction
+    entries = np.frombuffer(reading.probabilities, ENTRY).tolist()
+    named = {name_of(class_id): probability for class_id, probability in entries}
+    whole = {**reading.prediction, "probabilities": named}
+    return cast(Prediction, {key: whole.get(key) for key in Prediction.__annotations__})

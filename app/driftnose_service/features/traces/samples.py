@@ -1,0 +1,61 @@
+"""Check a trace's rows, and keep them as one array."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import (
+    Field,
+    GetPydanticSchema,
+    PlainSerializer,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
+
+from driftnose.arrays import Floats
+from driftnose_service.core import limits
+from driftnose_service.core.fields import Vector
+
+STRETCH = 20_000  # rows that are checked in one call, during which no other thread can run
+Rows = Annotated[list[Vector], Field(min_length=2, fail_fast=True)]
+
+
+def _as_array(given: Any, check: ValidatorFunctionWrapHandler) -> Floats:
+    rows = given.tolist() if isinstance(given, np.ndarray) else given
+    if not isinstance(rows, list) or len(rows) < 2:
+        check(rows)
+    width = len(_checked(rows, 0, 2, check)[0])
+    if width > limits.CHANNELS:
+        raise ValueError(
+            f"has {width} columns, and the limit is {limits.CHANNELS} sensors; is it "
+            "transposed? Each row must be one time step"
+        )
+    if len(rows) * width > limits.TRACE_VALUES:
+        raise ValueError(f"has {len(rows) * width:,} values; the limit is {limits.TRACE_VALUES:,}")
+    samples = np.empty((len(rows), width))
+    for start in range(0, len(rows) - 1, STRETCH):  # they overlap, so that each has two rows
+        stretch = _checked(rows, start, start + STRETCH + 1, check)
+        for position, row in enumerate(stretch, start):
+            if len(row) != width:
+                raise ValueError(f"is ragged: row {position} has {len(row)} values, row 0 {width}")
+        samples[start : start + len(stretch)] = stretch
+    return samples
+
+
+def _checked(
+    rows: list[Any], start: int, end: int, check: ValidatorFunctionWrapHandler
+) -> list[list[float]]:
+    try:
+        return check(rows[start:end])
+    except ValidationError as error:
+        fault: Any = error.errors()[0]
+        fault["loc"] = (start + fault["loc"][0], *fault["loc"][1:])
+        raise ValidationError.from_exception_data(error.title, [fault]) from None
+
+
+Samples = Annotated[
+    Floats,
+    GetPydanticSchema(lambda _, schema_of: schema_of(Rows)),
+    WrapValidator(_as_array),
+    PlainSerializer(np.ndarray.tolist, list[list[float]]),
+]

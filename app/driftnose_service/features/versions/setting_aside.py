@@ -1,0 +1,92 @@
+"""Make a rollback hold, by keeping what came after its version out of learning."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import func, select, true, update
+
+from driftnose_service.core.lookups import of_devices
+from driftnose_service.core.service import Scope
+from driftnose_service.features.labels.history import histories
+from driftnose_service.storage.tables import (
+    DeviceTable,
+    ExclusionTable,
+    LabelTable,
+    ReadingTable,
+    VersionTable,
+)
+
+
+class Marks(NamedTuple):
+    """The highest ids at some moment. Take them under the project's lock."""
+
+    last_reading: int
+    last_label: int
+
+    @classmethod
+    def at(cls, scope: Scope, moment: datetime | None = None) -> "Marks":
+        queries = (
+            select(func.max(ids)).where(times <= moment if moment else true()).scalar_subquery()
+            for ids, times in (
+                (ReadingTable.id, ReadingTable.received_at),
+                (LabelTable.id, LabelTable.created_at),
+            )
+        )
+        return cls(*(found or 0 for found in scope.session.execute(select(*queries)).one()))
+
+
+def set_aside(scope: Scope, device: DeviceTable, version: VersionTable) -> ExclusionTable | None:
+    """Exclude the readings and labels that came after this version, if any did.
+
+    The rollbacks since it was made are lifted, since this one says anew what counts.
+    """
+    later = update(ExclusionTable).filter_by(device_id=device.id, lifted_at=None)
+    scope.session.execute(
+        later.where(ExclusionTable.last_version >= version.id).values(lifted_at=scope.now)
+    )
+    if version.last_reading is None or version.last_label is None:
+        known = Marks.at(scope, version.created_at)
+    else:
+        known = Marks(version.last_reading, version.last_label)
+    if known == (now := Marks.at(scope)):
+        return None
+    exclusion = ExclusionTable(
+        device_id=device.id,
+        reason=f"What came after version {version.id}, until the rollback to it.",
+        created_at=scope.now,
+        after_reading=known.last_reading,
+        after_label=known.last_label,
+        last_version=scope.session.scalar(select(func.max(VersionTable.id))),
+        **now._asdict(),
+    )
+    scope.session.add(exclusion)
+    scope.session.flush()
+    return exclusion
+
+
+def earlier_labels(
+    scope: Scope, device: DeviceTable, ids: Collection[int]
+) -> dict[int, LabelTable | None]:
+    """For those readings whose latest label is set aside, the entry that counts in its place.
+
+    A label is set aside by a rollback of its own device, and by one of the device that learns.
+    """
+    rule = ExclusionTable
+    query = select(rule).where(of_devices(scope, rule.device_id, None), rule.reading_id.is_(None))
+    standing = query.where(rule.lifted_at.is_(None), rule.after_label < rule.last_label)
+    if not (rollbacks := scope.session.scalars(standing).all()):
+        return {}
+
+    def counts(entry: LabelTable) -> bool:
+        return not any(
+            (one.after_label or 0) < entry.id <= (one.last_label or 0)
+            for one in rollbacks
+            if one.device_id in (device.id, entry.device_id)
+        )
+
+    return {
+        reading_id: next(filter(counts, reversed(past)), None)
+        for reading_id, past in histories(scope, list(ids)).items()
+        if not counts(past[-1])
+    }
