@@ -9,6 +9,7 @@ import numpy as np
 from driftnose.arrays import thin
 
 SEARCHED = 10  # times the backlog that is wanted; bounds the work after a huge upload
+MOST_VALUES = 4_000_000  # in each part of what is shown; bounds the memory for wide readings
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,13 @@ class Needs:
     remembered: tuple[int, ...] = ()  # readings that the learner's state refers to
     seen: int = -1  # the backlog is what has arrived since this id
     backlog: int = 0
+
+    def for_width(self, features: int) -> "Needs":
+        most = MOST_VALUES // features
+        recent, labelled, borrowed, backlog = (
+            min(count, most) for count in (self.recent, self.labelled, self.borrowed, self.backlog)
+        )
+        return Needs(recent, labelled, borrowed, self.remembered, self.seen, backlog)
 
 
 class History(Protocol):

@@ -2,6 +2,7 @@ import json
 import queue
 import subprocess
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 from paho.mqtt.client import Client
@@ -121,26 +122,26 @@ def test_messages_wait_for_their_project_and_a_token_that_reaches_it(broker, nos
 
 
 def test_each_message_counts_once(broker, nose, server, tmp_path):
-    lab = Project(server.http)
+    lab, send = Project(server.http, "once"), partial(nose.send, project="once")
 
     def stored_up_to(last):
-        nose.send([last, 0])
+        send([last, 0])
         eventually(lambda: [last, 0] in [reading["features"] for reading in lab.readings()])
         return lab.device("nose")["readings"]
 
-    nose.send([1, 2], retain=True)
+    send([1, 2], retain=True)
     with bridge(broker, server.url, tmp_path / "a"):
-        nose.send([1, 2], retain=True)
+        send([1, 2], retain=True)
         assert stored_up_to(7) == 3
     with bridge(broker, server.url, tmp_path / "a") as first:
         for _ in range(300):
-            nose.send([3, 4])
+            send([3, 4])
         first.kill()
     with bridge(broker, server.url, tmp_path / "a"):
         assert stored_up_to(8) == 304
         with bridge(broker, server.url, tmp_path / "b", mqtt_client_id="second"):
             for _ in range(10):
-                nose.send([5, 6])
+                send([5, 6])
             stored_up_to(9)
             stored_up_to(10)
     assert lab.device("nose")["readings"] == 316

@@ -14,8 +14,9 @@ MOST_LABELS = 720
 CUTS = 16  # places in the history at which the later labels are set against the earlier
 ESTABLISHED = 5  # earlier labels, and as many later ones, that a class needs
 DISTINCT = 0.9  # of its earlier labels must have a nearest neighbour of their own class
-USUAL, UNMOVED = 0.9, 3.0  # within this multiple of that quantile of squared neighbour distances
-MOSTLY = 0.75
+USUAL = 0.9  # this share of a class's labels has a neighbour within its usual distance
+UNMOVED = 2.0  # times the square of that distance
+MOSTLY = 0.6
 FEWEST = 8
 
 
@@ -46,7 +47,7 @@ def _ends(members: Bools, count: int) -> Ints:
 
 
 def _disputed(distances: Floats, targets: Ints, confirmed: Bools, cut: int) -> Bools:
-    """Which later labels lie amid another class, in classes whose later labels mostly do."""
+    """Which later labels lie amid another class, if most do, or most of several classes."""
     earlier, later, classes = targets[:cut], targets[cut:], targets.max() + 1
 
     def count(of: Ints, where: Bools | None = None) -> Floats:
@@ -56,7 +57,14 @@ def _disputed(distances: Floats, targets: Ints, confirmed: Bools, cut: int) -> B
     distinct = count(earlier, earlier[among.argmin(1)] == earlier) >= DISTINCT * count(earlier)
     distinct &= count(earlier) >= ESTABLISHED
     said = earlier[across.argmin(1)]
-    unmoved = across.min(1) <= UNMOVED * np.quantile(among.min(1), USUAL) + 1e-4
+    gaps, usual = among.min(1), np.zeros(classes)
+    for target in np.flatnonzero(distinct):
+        usual[target] = np.quantile(gaps[earlier == target], USUAL, method="lower")
+    unmoved = across.min(1) <= UNMOVED * usual[said] + 1e-4
     wrong = unmoved & (said != later) & distinct[said] & distinct[later]
-    wholesale = count(later, wrong) >= np.maximum(ESTABLISHED, MOSTLY * count(later, unmoved))
-    return wrong & (wholesale & (count(later, wrong & confirmed[cut:]) == 0))[later]
+    wrong &= (count(later, wrong & confirmed[cut:]) == 0)[later]
+    if wrong.mean() >= MOSTLY:
+        return wrong
+    # Drift can carry one class to where another was, but hardly two.
+    wholesale = count(later, wrong) >= np.maximum(ESTABLISHED, MOSTLY * count(later))
+    return wrong & wholesale[later] & (wholesale.sum() > 1)

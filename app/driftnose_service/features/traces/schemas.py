@@ -78,7 +78,7 @@ class FeaturesOut(BaseModel):
 
 
 class TraceOut(BaseModel):
-    samples: list[list[float]]
+    samples: Samples
     rate_hz: float | None
     times: list[float] | None
     context: dict[str, float] = Field(description="The median of each context channel.")

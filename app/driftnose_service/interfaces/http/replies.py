@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator
 from typing import Any
 
+import numpy as np
 from fastapi.responses import JSONResponse, Response, StreamingResponse
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
@@ -32,7 +33,7 @@ def reply_of(result: Any) -> Response:
     if result is None or isinstance(result, Response):
         return result or Response(status_code=204)
     fields = result if isinstance(result, dict) else vars(result)
-    if isinstance(first := next(iter(fields.values())), list) and len(first) > PIECE:
+    if isinstance(first := next(iter(fields.values())), list | np.ndarray) and len(first) > PIECE:
         return StreamingResponse(_pieces(fields), media_type="application/json")
     return Response(to_json(result), media_type="application/json")
 
@@ -41,7 +42,8 @@ async def _pieces(fields: dict[str, Any]) -> AsyncIterator[bytes]:
     name, items = next(iter(fields.items()))
     opening, _, closing = to_json(fields | {name: []}).partition(b"[")
     for start in range(0, len(items), PIECE):
-        yield (b"," if start else opening + b"[") + to_json(items[start : start + PIECE])[1:-1]
+        piece = to_json(items[start : start + PIECE], fallback=np.ndarray.tolist)
+        yield (b"," if start else opening + b"[") + piece[1:-1]
         await asyncio.sleep(0)
     yield closing
 

@@ -76,7 +76,7 @@ class StoredHistory:
 def load(scope: Scope, device: DeviceTable, needs: Needs) -> Readings:
     """Readings from before the device was moved or rebuilt count as another device's."""
     table, history = ReadingTable, StoredHistory(scope, device)
-    ids = shown_ids(history, needs)
+    ids = shown_ids(history, needs.for_width(dimension := scope.project.dimension or 1))
     query = select(
         *(table.id, table.measured_at, table.received_at, table.features, table.class_id),
         *(table.sample, table.device_id, table.confirmed, is_claimed(scope).label("claimed")),
@@ -102,7 +102,7 @@ def load(scope: Scope, device: DeviceTable, needs: Needs) -> Readings:
         ids=column("id", np.int64),
         times=np.minimum(measured, received),
         dated=measured < received,
-        features=from_blob(b"".join(columns.get("features", ())), scope.project.dimension or 1),
+        features=from_blob(b"".join(columns.get("features", ())), dimension),
         labels=np.array(
             [history.classes.name(e.class_id if e else None) or NO_LABEL for e in labels], str
         ),

@@ -8,7 +8,7 @@ from driftnose import gaussians
 from driftnose.arrays import Floats, standardise, thin
 from driftnose.bundle import Bundle
 from driftnose.gaussians import Gaussians
-from driftnose.history import Needs
+from driftnose.history import MOST_VALUES, Needs
 from driftnose.methods.base import Drift, Fit, Task
 from driftnose.methods.default import clusters, evidence, queue
 from driftnose.methods.default.following import Era, take_in
@@ -50,6 +50,8 @@ class DefaultMethod:
 
     def fit(self, task: Task) -> Fit:
         shown, state, p = task.readings, State.load(task.state), self.parameters
+        if (most := MOST_VALUES // (2 * shown.features.shape[1])) < p.memory:
+            p = p.model_copy(update={"memory": most})
         if not shown.labelled.any():
             return Retraining().fit(task)
         memory = recall(shown, state, p, task.seed)
