@@ -176,3 +176,10 @@ def test_taking_back_an_answer_spares_a_colleagues_later_one(lab):
     assert "lab-2" in lab.post("/withdrawals", 409, reading_ids=ids, expert="lab-1")["detail"]
     lab.post("/withdrawals", 409, reading_ids=ids, label_ids=[own["id"]])
     lab.post("/withdrawals", reading_ids=ids, expert="lab-1", label_ids=[reply["labels"][0]["id"]])
+
+
+@pytest.mark.parametrize(("drift", "doubted"), [(0, True), (1, False)])
+def test_a_run_under_the_wrong_name_is_a_contradiction_unless_it_has_moved(lab, drift, doubted):
+    lab.calibrate(*gases(12))
+    lab.calibrate(gases(30, drift, names=["ethanol"], seed=1)[0], ["acetone"] * 30)
+    assert ("contradiction" in events(lab)) == doubted

@@ -47,7 +47,7 @@ def _ends(members: Bools, count: int) -> Ints:
 
 
 def _disputed(distances: Floats, targets: Ints, confirmed: Bools, cut: int) -> Bools:
-    """Which later labels lie amid another class, if most do, or most of several classes."""
+    """Which later labels lie amid another class, if most do, or most of their class."""
     earlier, later, classes = targets[:cut], targets[cut:], targets.max() + 1
 
     def count(of: Ints, where: Bools | None = None) -> Floats:
@@ -63,8 +63,10 @@ def _disputed(distances: Floats, targets: Ints, confirmed: Bools, cut: int) -> B
     unmoved = across.min(1) <= UNMOVED * usual[said] + 1e-4
     wrong = unmoved & (said != later) & distinct[said] & distinct[later]
     wrong &= (count(later, wrong & confirmed[cut:]) == 0)[later]
-    if wrong.mean() >= MOSTLY:
+    if wrong.mean() < MOSTLY:
+        wrong &= (count(later, wrong) >= np.maximum(ESTABLISHED, MOSTLY * count(later)))[later]
+    if len(overturned := np.unique(said[wrong])) != 1:
         return wrong
-    # Drift can carry one class to where another was, but hardly two.
-    wholesale = count(later, wrong) >= np.maximum(ESTABLISHED, MOSTLY * count(later))
-    return wrong & wholesale[later] & (wholesale.sum() > 1)
+    # Drift can carry one class to about where another was, so one alone must lie right on it.
+    typical = np.median(gaps[earlier == overturned[0]])
+    return wrong & (np.median(across.min(1)[wrong]) <= UNMOVED * typical + 1e-4)
