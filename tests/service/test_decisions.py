@@ -183,3 +183,43 @@ def test_a_run_under_the_wrong_name_is_a_contradiction_unless_it_has_moved(lab, 
     lab.calibrate(*gases(12))
     lab.calibrate(gases(30, drift, names=["ethanol"], seed=1)[0], ["acetone"] * 30)
     assert ("contradiction" in events(lab)) == doubted
+
+
+def test_no_later_rollback_returns_to_what_was_turned_away_from(lab):
+    lab.calibrate(*gases(12))
+    first = lab.device()["model_version"]
+    mislabel(lab)
+    lab.post("/devices/default/rollback")
+    lab.calibrate(*gases(3, seed=4))
+    third = lab.device()["model_version"]
+    assert lab.post("/devices/default/rollback")["model_version"] == first
+    lab.post("/devices/default/rollback", model_version=third)
+    assert (carry_on(lab), lab.device()["suspect_readings"]) == (1, [])
+
+
+def test_a_new_device_inherits_no_contradiction(lab):
+    lab.calibrate(*gases(12))
+    mislabel(lab)
+    lab.add(*gases(10, seed=5), device="new")
+    lab.refresh("new")
+    assert lab.accuracy(*TEST, device="new") == 1
+
+
+def test_a_rollback_mends_no_sensor(lab):
+    lab.calibrate(*gases(12))
+    features, labels = gases(10, seed=1)
+    features[:, 1] = 0
+    lab.add(features, labels)
+    lab.refresh()
+    lab.post("/devices/default/rollback")
+    lab.add(features[:2], labels[:2])
+    lab.refresh()
+    assert lab.device()["health"] == "faulty"
+    lab.add(*gases(7, seed=2))
+    lab.refresh()
+    assert lab.device()["faults"] == {}
+
+
+def test_two_labels_for_one_sample_are_reported(lab):
+    first, second, _ = lab.add(*gases(1), sample="V-1")
+    assert [lab.label([reading])["disagreeing"] for reading in (first, second)] == [[], [first]]

@@ -56,6 +56,7 @@ class Watch:
     outages: dict[int, Outage]
     blocks: np.ndarray[Any, Any]
     frozen: dict[int, Fault] = field(default_factory=dict)  # most sensors at once, if any
+    hidden_until: int = -1  # the readings up to this id that showed the faults may be hidden
 
     @classmethod
     def load(cls, saved: Mapping[str, Any], blocks: np.ndarray[Any, Any]) -> "Watch":
@@ -63,11 +64,12 @@ class Watch:
             int(sensor): Outage(tuple(start), end and tuple(end), fault, in_use)
             for sensor, (start, end, fault, in_use) in saved.get("outages", {}).items()
         }
-        return cls(outages if saved.get("sensors") == len(blocks) else {}, blocks)
+        outages = outages if saved.get("sensors") == len(blocks) else {}
+        return cls(outages, blocks, hidden_until=saved.get("hidden_until", -1))
 
     def save(self) -> dict[str, Any]:
         outages = {str(sensor): [*vars(outage).values()] for sensor, outage in self.outages.items()}
-        return {"sensors": len(self.blocks), "outages": outages}
+        return {"sensors": len(self.blocks), "outages": outages, "hidden_until": self.hidden_until}
 
     @property
     def faults(self) -> dict[int, Fault]:
@@ -91,13 +93,16 @@ class Watch:
             if sensor in found:
                 start, fault = found[sensor]
                 outages[sensor] = Outage(min(start, outage.start if outage else start), None, fault)
-            elif outage and outage.end is None and len(own):
-                outages[sensor] = Outage(outage.start, own.place(-1))
+            elif outage and outage.end is None:
+                if (own.ids > self.hidden_until).sum() >= (WINDOW if self.hidden_until >= 0 else 1):
+                    outages[sensor] = Outage(outage.start, own.place(-1))
             elif outage and not outage.in_use and served:
                 said = served.predict(own.features[~outage.covers(own)])
                 if all((said == name).sum() >= SEEN_AGAIN for name in served.classes):
                     outages[sensor] = replace(outage, in_use=True)
-        return Watch(outages, self.blocks, _find_freeze(readings, self.blocks, rig, served))
+        return replace(
+            self, outages=outages, frozen=_find_freeze(readings, self.blocks, rig, served)
+        )
 
     def repair(self, readings: Readings) -> Readings:
         """Blank the ignored features, and fill past outages from the most similar sound reading."""

@@ -45,6 +45,8 @@ class ExclusionOut(BaseModel):
     end: datetime | None
     after_reading: int | None = Field(description="For a rollback, the last id before it applies.")
     last_reading: int | None = Field(description="For a rollback, the last id that it sets aside.")
+    after_label: int | None = Field(description="The same for the entries of labels' histories.")
+    last_label: int | None
     reason: str | None
     created_at: datetime
     lifted_at: datetime | None

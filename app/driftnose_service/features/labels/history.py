@@ -41,6 +41,8 @@ def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> lis
     }
     classes, rows, gained = ClassNames(scope), [], Counter[int | None]()
     corrected, labelled = set[int](), set[int]()
+    # After a rollback, the same label again brings back one that was set aside.
+    reviewed = {i for i, device in devices.items() if "a rollback" in (device.causes or {})}
     for entry in entries:
         reading, class_id = entry.reading, entry.label.id if entry.label else None
         doubted = reading.id in devices[reading.device_id].findings.suspects
@@ -49,9 +51,9 @@ def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> lis
         reading.confirmed = same and (doubted or reading.confirmed)
         if (reading.class_id and not same) or (doubted and reading.confirmed):
             corrected.add(reading.device_id)
-        elif not same:
+        elif not same or reading.device_id in reviewed:
             labelled.add(reading.device_id)
-        devices[reading.device_id].label_count += not same
+        devices[reading.device_id].label_count += not same or reading.device_id in reviewed
         gained.update([class_id])
         gained.subtract([reading.class_id])
         reading.class_id, reading.skipped = class_id, entry.action == "skip"

@@ -13,7 +13,7 @@ from driftnose_service.core.lookups import (
 from driftnose_service.core.service import Scope
 from driftnose_service.features.labels.history import Entry, describe, histories, overruled, record
 from driftnose_service.features.labels.schemas import LabelIn, LabelsIn, LabelsOut, Skip, Withdrawal
-from driftnose_service.features.labels.sharing import shared
+from driftnose_service.features.labels.sharing import disagreeing, shared
 from driftnose_service.storage.tables import LabelTable, ReadingTable
 
 MOST_REACHED = 100_000  # readings that one request may label through sample names
@@ -76,6 +76,7 @@ def _answer(
         labels=describe(scope, rows[: len(own)]),
         also_reached=[entry.reading.id for entry in passed_on],
         overruled=replaced,
+        disagreeing=disagreeing(scope, own),
     )
 
 

@@ -75,6 +75,7 @@ class LabelsOut(BaseModel):
     labels: list[LabelOut]
     also_reached: list[int] = Field(description="The samples' other readings that were asked for.")
     overruled: list[LabelOut] = Field(description="Others' labels that no longer count.")
+    disagreeing: list[int] = Field(description="The samples' readings that have another label.")
 
 
 class ResultsIn(Signed):

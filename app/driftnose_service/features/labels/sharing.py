@@ -47,3 +47,13 @@ def shared(scope: Scope, entries: list[Entry]) -> list[Entry]:
             }
     found = readings_by_id(scope, list(passed))
     return [replace(entry, reading=found[i], via=entry.reading.id) for i, entry in passed.items()]
+
+
+def disagreeing(scope: Scope, entries: list[Entry]) -> list[int]:
+    """Once the entries are recorded, the other readings of their samples that have another label."""
+    named = {(e.reading.sample, e.label.name): e.reading for e in entries if e.label}
+    labelled = Siblings(scope, named.values(), ReadingTable.class_id.is_not(None))
+    name_of = ClassNames(scope).name
+    pairs = ((row, label) for (_, label), reading in named.items() for row in labelled.of(reading))
+    found = {row.id for row, label in pairs if name_of(row.class_id) != label}
+    return sorted(found - {entry.reading.id for entry in entries})

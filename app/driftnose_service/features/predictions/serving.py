@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from driftnose.arrays import Floats
 from driftnose.model import Model
@@ -16,23 +16,28 @@ from driftnose_service.core.service import Scope
 from driftnose_service.storage.tables import DeviceTable, VersionTable
 
 
-def predecessor(scope: Scope) -> DeviceTable | None:
-    """The device that a new one starts from: the newest with a model, preferably a healthy one.
+def inherited_version(scope: Scope) -> int | None:
+    """The version that a new device starts from: the newest device's, preferably a healthy one's.
 
     That one started from its own predecessor, so it has seen how the project's devices differ.
+    If its labels have come to contradict each other, its last version before them is taken.
     """
-    return scope.session.scalar(
+    elder = scope.session.scalar(
         select(DeviceTable)
         .where(DeviceTable.project_id == scope.project.id, DeviceTable.served_version.is_not(None))
         .order_by(DeviceTable.health.in_(["faulty", "unreliable"]), DeviceTable.id.desc())
         .limit(1)
     )
+    if not elder or not (disputed := elder.findings.contradicting):
+        return elder.served_version if elder else None
+    sound = select(func.max(VersionTable.id)).filter_by(device_id=elder.id, passed=True)
+    earlier = sound.where(VersionTable.last_reading < min(disputed))
+    return scope.session.scalar(earlier) or elder.served_version
 
 
 def served_version(scope: Scope, device: DeviceTable | None) -> int | None:
     """The device's own version, or its predecessor's until it has one."""
-    source = device if device and device.served_version else predecessor(scope)
-    return source.served_version if source else None
+    return (device.served_version if device else None) or inherited_version(scope)
 
 
 def served_for(scope: Scope, device: DeviceTable | None) -> Served | None:

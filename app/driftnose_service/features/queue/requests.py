@@ -130,6 +130,7 @@ def _claimed(scope: Scope) -> Select[Any]:
         select(*columns, ReadingTable.sample, ReadingTable.measured_at)
         .join(ReadingTable, ClaimTable.reading_id == ReadingTable.id)
         .where(of_devices(scope, ClaimTable.device_id, None), ClaimTable.expires_at > scope.now)
+        .where(~is_excluded())
     )
 
 

@@ -5,6 +5,7 @@ from driftnose_service.core.service import Scope
 from driftnose_service.features.labels.history import history_of
 from driftnose_service.features.predictions.logic import describe
 from driftnose_service.features.readings.schemas import ReadingOut
+from driftnose_service.features.versions.setting_aside import earlier_labels
 from driftnose_service.storage.columns import from_blob
 from driftnose_service.storage.tables import DeviceTable, ReadingTable, TraceTable
 
@@ -24,6 +25,7 @@ def show(scope: Scope, reading_id: int) -> ReadingOut:
         has_trace=about is not None,
         context=about["context"] if about else {},
         excluded=excluded,
+        label_set_aside=bool(earlier_labels(scope, device, [reading.id])),
         suspect=reading.id in device.findings.suspects,
         history=history_of(scope, reading),
     )

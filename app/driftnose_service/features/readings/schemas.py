@@ -67,5 +67,6 @@ class ReadingOut(PredictionRow):
     has_trace: bool
     context: dict[str, float] = Field(description="From its trace, such as the humidity.")
     excluded: bool = Field(description="It is not learned from.")
+    label_set_aside: bool = Field(description="A rollback keeps its latest label out of learning.")
     suspect: bool = Field(description="Its label contradicts its surroundings.")
     history: list[LabelOut] = Field(description="Every label, withdrawal and skip, oldest first.")

@@ -1,5 +1,6 @@
-from sqlalchemy import select, true
+from sqlalchemy import exists, select, true
 
+from driftnose.bundle import pack, unpack
 from driftnose_service.core import lifecycle
 from driftnose_service.core.errors import Conflict, NotFound
 from driftnose_service.core.events import record_event
@@ -8,7 +9,7 @@ from driftnose_service.core.service import Scope
 from driftnose_service.features.predictions.serving import load_version
 from driftnose_service.features.versions.pruning import keep
 from driftnose_service.features.versions.schemas import VersionOut, VersionsOut
-from driftnose_service.features.versions.setting_aside import set_aside
+from driftnose_service.features.versions.setting_aside import Marks, set_aside, turned_away_from
 from driftnose_service.storage.tables import DeviceTable, StateTable, VersionTable
 
 
@@ -36,6 +37,7 @@ def roll_back(scope: Scope, name: str, version_id: int | None) -> VersionOut:
             select(VersionTable.id)
             .filter_by(device_id=device.id, passed=True)
             .where(VersionTable.id < (device.served_version or 0))
+            .where(~exists().where(turned_away_from()).correlate(VersionTable))
             .order_by(VersionTable.id.desc())
             .limit(1)
         )
@@ -78,7 +80,10 @@ def _serve(scope: Scope, device: DeviceTable, version_id: int) -> VersionTable:
     for spared in (device.served_version, version.id):
         keep(scope, spared)
     lifecycle.serve(device, version.id)
-    scope.session.merge(StateTable(device_id=device.id, state=version.state))
+    # An earlier model mends no sensor, so the watch on them stays as it is.
+    state = scope.session.get_one(StateTable, device.id)
+    watch = unpack(state.state).get("watch", {}) | {"hidden_until": Marks.at(scope).last_reading}
+    state.state = pack(unpack(version.state) | {"watch": watch})
     return version
 
 

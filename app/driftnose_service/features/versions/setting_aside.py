@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import func, select, true, update
+from sqlalchemy import ColumnElement, and_, func, or_, select, true, update
 
 from driftnose_service.core.lookups import of_devices
 from driftnose_service.core.service import Scope
@@ -36,15 +36,28 @@ class Marks(NamedTuple):
         return cls(*(found or 0 for found in scope.session.execute(select(*queries)).one()))
 
 
+def turned_away_from() -> ColumnElement[bool]:
+    """Whether an exclusion is a standing rollback that set aside what a version had learned."""
+    rule, version = ExclusionTable, VersionTable
+    return and_(
+        *(rule.device_id == version.device_id, rule.lifted_at.is_(None)),
+        version.id <= rule.last_version,
+        or_(
+            version.last_reading.is_(None),
+            version.last_reading > rule.after_reading,
+            version.last_label > rule.after_label,
+        ),
+    )
+
+
 def set_aside(scope: Scope, device: DeviceTable, version: VersionTable) -> ExclusionTable | None:
     """Exclude the readings and labels that came after this version, if any did.
 
-    The rollbacks since it was made are lifted, since this one says anew what counts.
+    A rollback that turned away from this version is lifted.
     """
-    later = update(ExclusionTable).filter_by(device_id=device.id, lifted_at=None)
-    scope.session.execute(
-        later.where(ExclusionTable.last_version >= version.id).values(lifted_at=scope.now)
-    )
+    undone = select(ExclusionTable.id).where(VersionTable.id == version.id, turned_away_from())
+    lifted = update(ExclusionTable).where(ExclusionTable.id.in_(undone.correlate(None)))
+    scope.session.execute(lifted.values(lifted_at=scope.now))
     if version.last_reading is None or version.last_label is None:
         known = Marks.at(scope, version.created_at)
     else:

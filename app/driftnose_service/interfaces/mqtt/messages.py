@@ -4,6 +4,7 @@ import hashlib
 import re
 import secrets
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from pydantic_core import to_json
@@ -33,15 +34,19 @@ class Delivery:
         """The topic up to the device's name."""
         return self.topic.rpartition("/")[0]
 
-    def keys(self, position: int, dated: bool) -> dict[str, str]:
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.payload).hexdigest()[:24]
+
+    def keys(self, position: int, item: dict[str, Any]) -> dict[str, str]:
         """The `key` for an item that has none, and the `key_prefix` if it may be a repeat.
 
-        Equal messages with a time are one reading. Without a time they may be several, and only
+        Equal items with a time are one reading. Without a time they may be several, and only
         the protocol can tell: a redelivery is flagged, and has the packet id that it had before.
         """
-        content = f"{hashlib.sha256(self.payload).hexdigest()[:24]}-{position}"
-        if dated:
-            return {"key": content}
+        if item.get("measured_at") is not None:
+            return {"key": hashlib.sha256(to_json(dict(sorted(item.items())))).hexdigest()[:24]}
+        content = f"{self.digest}-{position}"
         packet = hashlib.sha256(f"{self.client_id}/{self.packet_id}".encode()).hexdigest()[:12]
         prefix = content if self.retained else f"{content}-{packet}" if self.redelivered else None
         return {"key": f"{content}-{packet}{self.nonce}"} | (
@@ -64,7 +69,7 @@ def items_of(kind: str, delivery: Delivery) -> list[dict[str, Any]]:
         raise ValueError(f"the message holds over {limits.ITEMS:,} {kind}; send it in parts")
     for position, item in enumerate(items):
         if item.get("key") is None:
-            item |= delivery.keys(position, dated=item.get("measured_at") is not None)
+            item |= delivery.keys(position, item)
     return items
 
 

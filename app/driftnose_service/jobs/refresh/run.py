@@ -13,7 +13,7 @@ from driftnose_service.core.errors import NotFound
 from driftnose_service.core.lookups import get_device
 from driftnose_service.core.service import Scope, Service
 from driftnose_service.features.devices.sensors import rig_of
-from driftnose_service.features.predictions.serving import load_version, predecessor
+from driftnose_service.features.predictions.serving import inherited_version, load_version
 from driftnose_service.features.versions.setting_aside import Marks
 from driftnose_service.jobs.refresh import evidence
 from driftnose_service.jobs.refresh.publish import Snapshot, publish
@@ -52,7 +52,8 @@ def _refresh(service: Service, project: str, name: str) -> None:
 def _load(scope: Scope, device: DeviceTable, marks: Marks) -> Snapshot:
     network = {"device": scope.service.config.torch_device}
     learner = Learner(scope.settings.for_learner(), network, rig_of(scope, device))
-    state = _state(scope, device.id)
+    stored = scope.session.get(StateTable, device.id)
+    state: Bundle = unpack(stored.state) if stored else {}
     lifts = select(func.count(ExclusionTable.lifted_at)).filter_by(device_id=device.id)
     renewed = device.renewed_at and device.renewed_at.timestamp()
     met = {"lifted": scope.session.scalar(lifts) or 0, "renewed": renewed}
@@ -60,8 +61,9 @@ def _load(scope: Scope, device: DeviceTable, marks: Marks) -> Snapshot:
         state = learner.method.rewound(state)
     if renewed != state.get("renewed"):  # it starts from its former self, as from another device
         state = learner.method.inherited(state)
-    if device.served_version is None and (elder := predecessor(scope)):
-        state = {**state, **learner.method.inherited(_state(scope, elder.id))}
+    if device.served_version is None and (elder := inherited_version(scope)):
+        inherited = unpack(scope.session.get_one(VersionTable, elder).state)
+        state = {**state, **learner.method.inherited(inherited)}
     snapshot = Snapshot(
         lifecycle.Start.of(scope, device),
         marks,
@@ -77,8 +79,3 @@ def _load(scope: Scope, device: DeviceTable, marks: Marks) -> Snapshot:
     if served and served.revision >= device.corrected_revision:
         return replace(snapshot, rival=load_version(scope, served.id).model)
     return snapshot
-
-
-def _state(scope: Scope, device_id: int) -> Bundle:
-    stored = scope.session.get(StateTable, device_id)
-    return unpack(stored.state) if stored else {}

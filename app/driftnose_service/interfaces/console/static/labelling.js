@@ -37,11 +37,12 @@ async function learn(what, { device, version }) {
 
 async function answer({ label, skip }) {
   const request = shown, id = Number(request.reading);
-  const { labels: [entry], overruled: [other] } = await (skip
+  const { labels: [entry], overruled: [other], disagreeing } = await (skip
     ? call("POST", `${api}/skips`, { reading_ids: [id], reason: skip })
     : call("POST", `${api}/labels`, { labels: [{ reading_id: id, label }] }));
   answered.push({ ...request, entry: entry.id });
   shown = null;
+  if (disagreeing.length) tell(`Reading ${disagreeing[0]} of the same sample has another label.`);
   if (other) tell(`Your answer replaces ${other.label}, which ${other.expert ?? "someone else"} gave.`);
   await learn(skip ? "Skipped." : `Labelled ${label}.`, request);
   await show();
