@@ -9,6 +9,7 @@ import numpy as np
 from driftnose.arrays import thin
 
 SEARCHED = 10  # times the backlog that is wanted; bounds the work after a huge upload
+GAUGED = 200  # readings with an amount, which may be rare among the labelled ones
 MOST_VALUES = 4_000_000  # in each part of what is shown; bounds the memory for wide readings
 
 
@@ -43,6 +44,9 @@ class History(Protocol):
     def last_labelled(self, count: int) -> Iterable[int]:
         """`count` readings of each class, by time of measurement."""
 
+    def last_gauged(self, count: int) -> Iterable[int]:
+        """Readings whose label has an amount, by arrival."""
+
     def borrowed(self, count: int) -> Iterable[int]:
         """`count` labelled readings of each class from other devices."""
 
@@ -56,6 +60,7 @@ def shown_ids(history: History, needs: Needs) -> list[int]:
         *history.last_measured(needs.recent),
         *history.last_arrived(needs.recent),
         *history.last_labelled(max(2, needs.labelled // classes)),
+        *history.last_gauged(GAUGED),
         *history.borrowed(max(2, needs.borrowed // classes)),
         *backlog[:half],
         *thin(np.array(backlog[half:][::-1], dtype=np.int64), half).tolist(),

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from driftnose.amounts.learning import fit_amounts
+from driftnose.amounts.queue import merged
 from driftnose.arrays import Floats, Ints
 from driftnose.bundle import Bundle
 from driftnose.classifiers import KernelELM
@@ -82,15 +84,21 @@ class Learner:
         before = Watch.load(state.get("watch", {}), self.rig.blocks(readings.features.shape[1]))
         watch = before.advance(readings, self.rig, served)
         changed = watch.ignored != before.ignored
-        fit = self.method.fit(Task(watch.repair(readings), state, self.settings.seed, changed))
+        task = Task(watch.repair(readings), state, self.settings.seed, changed)
+        fit, amounts = self.method.fit(task), None
         model, verdict, calibration, disputed = fit.model, None, Calibration(), []
         if model and fit.survey:
             scaling = model.scaling.ignoring(watch.ignored)
             model = replace(model, scaling=scaling, familiarity=fit.survey.familiarity)
+            if amounts := fit_amounts(task.readings, fit.pool, model):
+                model = replace(model, gauge=amounts.gauge)
             verdict = judge(model, served, readings, fit.pool)
             calibration = fit.survey.calibration(watch.blocks)
             disputed = contradicting(fit.survey.readings, fit.survey.scaled)
         requests, state = self._plan(readings, fit, state)
+        if amounts:
+            calibration = replace(calibration, amounts=amounts.scores)
+            requests = merged(requests, amounts.requests, readings.labelled.sum() % 2 == 0)
         names, counts = np.unique(readings.labels[readings.labelled], return_counts=True)
         report = {
             "labels": dict(zip(names.tolist(), counts.tolist(), strict=True)),

@@ -63,6 +63,7 @@ class Loop:
             dated=np.ones(count, dtype=bool),
             features=values.copy(),
             labels=_names("labels", labels, count),
+            amounts=np.full(count, np.nan),
             samples=_names("samples", samples, count),
             sources=np.full(count, OWN),
             askable=np.ones(count, dtype=bool),
@@ -153,6 +154,9 @@ class _Arrays:
     def last_labelled(self, count: int) -> list[int]:
         names = self.readings.labels[self.by_time]
         return [i for name in self.readings.classes for i in self.by_time[names == name][:count]]
+
+    def last_gauged(self, count: int) -> list[int]:
+        return np.flatnonzero(~np.isnan(self.readings.amounts))[::-1][:count].tolist()
 
     def borrowed(self, count: int) -> list[int]:
         return []

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from driftnose.arrays import Bools, Floats, Names, rbf, softmax, squared_distances
 from driftnose.bundle import Bundle, pack, unpack
+from driftnose.gauge import Gauge
 from driftnose.scaling import Scaling
 
 Arrays = Mapping[str, Floats]
@@ -73,6 +74,7 @@ class Model:
     head: Head
     held_out: Mapping[int, str] = field(default_factory=dict)
     familiarity: Familiarity | None = None
+    gauge: Gauge | None = None
 
     def predict_proba(self, features: ArrayLike) -> Floats:
         """Features (n, d) to probabilities (n, classes), the columns in the order of `classes`."""
@@ -81,6 +83,13 @@ class Model:
     def predict(self, features: ArrayLike) -> Names:
         """Features (n, d) to the likeliest class names (n,)."""
         return np.array(self.classes)[self.predict_proba(features).argmax(1)]
+
+    def predict_amount(self, features: ArrayLike) -> Floats:
+        """The likeliest class's amount and its 90 % interval, as (n, 3); NaN if it has none."""
+        odds = self.head(z := self._scaled(features))
+        if self.gauge is None:
+            return np.full((len(z), 3), np.nan)
+        return self.gauge(z, odds.argmax(1), odds.max(1))
 
     def unfamiliar(self, features: ArrayLike) -> Bools:
         """Which of the features (n, d) are unlike every labelled reading."""
@@ -91,11 +100,12 @@ class Model:
 
     @property
     def is_finite(self) -> bool:
-        return all(np.isfinite(array).all() for array in self._arrays().values())
+        arrays = self._arrays() | (vars(self.gauge) if self.gauge else {})
+        return all(np.isfinite(array).all() for array in arrays.values())
 
     def to_bundle(self) -> Bundle:
         about = {"classes": self.classes, "kind": self.head.kind, "trials": self.held_out}
-        return {**about, **self._arrays()}
+        return {**about, **self._arrays(), **({"gauge": vars(self.gauge)} if self.gauge else {})}
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> "Model":
@@ -106,7 +116,8 @@ class Model:
         ellipsoids = [parts.pop(name) for name in ("whitening", "means") if name in parts]
         kind, shares = parts.pop("kind"), parts.pop("shares", np.ones(1))
         familiarity = Familiarity(*ellipsoids) if ellipsoids else None
-        return cls(classes, scaling, Head(kind, parts, shares), held_out, familiarity)
+        gauge = Gauge(**parts.pop("gauge")) if "gauge" in parts else None
+        return cls(classes, scaling, Head(kind, parts, shares), held_out, familiarity, gauge)
 
     def to_bytes(self) -> bytes:
         return pack(self.to_bundle())

@@ -3,6 +3,14 @@
 from typing_extensions import TypedDict  # pydantic cannot read that of Python 3.11
 
 
+class Amount(TypedDict):
+    """An estimate in the project's unit, with its 90 % interval."""
+
+    value: float
+    low: float
+    high: float
+
+
 class Prediction(TypedDict):
     """The likeliest class and every class's probability. `unfamiliar`: it resembles no class."""
 
@@ -11,3 +19,4 @@ class Prediction(TypedDict):
     probabilities: dict[str, float]
     unfamiliar: bool
     model_version: int
+    amount: Amount | None  # of that class; None if it has no amounts

@@ -27,6 +27,7 @@ class Readings:
     dated: Bools  # false where the time is merely that of the arrival
     features: Floats  # (n, d), as posted
     labels: Names  # NO_LABEL where none was given
+    amounts: Floats  # NaN where a reading's label has none
     samples: Names  # the physical sample, or "" where it is not known
     sources: Ints  # OWN, or a number for the other device that measured it
     askable: Bools  # false once skipped, or when the sample no longer exists

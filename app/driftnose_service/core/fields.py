@@ -80,6 +80,12 @@ def parse_moment(value: object) -> datetime:
     return moment.astimezone(UTC)
 
 
+def _not_vanishing(amount: float) -> float:
+    if 0 < amount < 1 / limits.AMOUNT:
+        raise ValueError(f"{amount} is too small to learn from; give 0, or use a smaller unit")
+    return amount + 0.0
+
+
 def _metadata(value: dict[str, Any]) -> dict[str, Any]:
     level: list[Any] = [value]
     for _ in range(limits.METADATA_DEPTH):
@@ -98,6 +104,7 @@ def _metadata(value: dict[str, Any]) -> dict[str, Any]:
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Vector = Annotated[list[Number], Field(min_length=1, max_length=limits.FEATURES, fail_fast=True)]
+Amount = Annotated[Number, Field(ge=0, le=limits.AMOUNT), AfterValidator(_not_vanishing)]
 RowId = Annotated[int, Field(strict=True, ge=0, le=limits.LARGEST_ID)]
 Name = Annotated[
     str,

@@ -14,6 +14,7 @@ FEATURES = 4_096
 CHANNELS = 512  # columns of a trace
 CLASSES = 200
 CLASSES_FROM_DEVICES = 100  # so that labels from faulty firmware leave room for the experts'
+AMOUNT = 1e18
 NAME_LENGTH = 200
 NOTE_LENGTH = 2_000
 METADATA_BYTES = 16 * 2**10

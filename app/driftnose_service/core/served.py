@@ -1,13 +1,14 @@
 """A model version that predicts under the current class names."""
 
 from dataclasses import dataclass
+from math import isnan
 from threading import Lock
 
 from cachetools import LRUCache
 
 from driftnose.arrays import Floats
 from driftnose.model import Model
-from driftnose.prediction import Prediction
+from driftnose.prediction import Amount, Prediction
 
 CACHED_BYTES = 128 * 2**20
 
@@ -23,11 +24,13 @@ class Served:
 
     def predict(self, features: Floats) -> list[Prediction]:
         z = self.model.scaling(features)
-        table = (self.model.head(z) @ self.merging).clip(0, 1)
+        odds = self.model.head(z)
+        table = (odds @ self.merging).clip(0, 1)
         rows = zip(
             table.argmax(1).tolist(),
             table.tolist(),
             (self.model.strangeness(z) > 1).tolist(),
+            self._amounts(z, odds, table),
             strict=True,
         )
         return [
@@ -37,8 +40,19 @@ class Served:
                 "probabilities": dict(zip(self.names, row, strict=True)),
                 "unfamiliar": unfamiliar,
                 "model_version": self.version,
+                "amount": amount,
             }
-            for best, row, unfamiliar in rows
+            for best, row, unfamiliar, amount in rows
+        ]
+
+    def _amounts(self, z: Floats, odds: Floats, table: Floats) -> list[Amount | None]:
+        """Of classes that have been merged since, the likeliest gives the amount."""
+        if self.model.gauge is None:
+            return [None] * len(z)
+        classes = (odds * self.merging.T[table.argmax(1)]).argmax(1)
+        return [
+            None if isnan(value) else {"value": value, "low": low, "high": high}
+            for value, low, high in self.model.gauge(z, classes, table.max(1)).tolist()
         ]
 
 

@@ -66,6 +66,7 @@ class ProjectSettings(Body):
     background_class: Name | None = Field(
         None, description="The class that means that nothing is happening, such as clean air."
     )
+    amount_unit: Name | None = Field(None, description="The unit of amounts, such as ppm.")
     silent_after_hours: Hours = Field(24, description="A device is silent after so long a pause.")
     retention_days: Annotated[Number, Field(gt=0, le=36_600)] | None = Field(
         None, description="Delete unlabelled readings this long after they came; null keeps all."

@@ -37,3 +37,5 @@ class AuditScores:
     accuracy: Rate | None = None
     missed_events: Rate | None = None
     false_alarms: Rate | None = None
+    amount_error: float | None = None
+    amounts_covered: Rate | None = None

@@ -166,6 +166,7 @@ class ReadingTable(Table):
         _sparse_index("ix_readings_key", "device_id", "key", present="key", unique=True),
         _sparse_index("ix_readings_sample", "project_id", "sample", present="sample"),
         _sparse_index("ix_readings_audit", "device_id", "audit", present="audit class_id"),
+        _sparse_index("ix_readings_amount", "device_id", "id", present="amount"),
         _sparse_index("ix_readings_class", "class_id", "id", present="class_id"),
         _sparse_index(
             "ix_readings_labelled", "device_id", "class_id", "measured_at", "id", present="class_id"
@@ -181,8 +182,9 @@ class ReadingTable(Table):
     measured_at: Mapped[datetime]
     received_at: Mapped[datetime]
     audit: Mapped[int | None]  # its number on the device, if its first prediction is audited
-    # These three follow from the reading's label history.
+    # These four follow from the reading's label history.
     class_id: Mapped[ClassId | None]  # perhaps of a class that has been merged since
+    amount: Mapped[float | None]
     skipped: Mapped[bool] = mapped_column(default=False)
     confirmed: Mapped[bool] = mapped_column(default=False)
     details: Mapped[Json | None]  # "metadata" in the API; SQLAlchemy reserves that name
@@ -216,6 +218,7 @@ class LabelTable(Table):
     asked_at: Mapped[datetime | None]  # when an expert took the request on; null if there was none
     action: Mapped[str]  # label, withdraw or skip
     class_id: Mapped[ClassId | None]
+    amount: Mapped[float | None]
     with_reading: Mapped[bool]  # sent by the device, in the reading's own request
     expert: Mapped[str | None]
     token: Mapped[str | None]  # the name of the caller's token

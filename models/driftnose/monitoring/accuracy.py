@@ -7,7 +7,10 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from driftnose.monitoring.calibration import UNRELIABLE
+import numpy as np
+
+from driftnose.monitoring.calibration import UNRELIABLE, median_error
+from driftnose.prediction import Amount
 
 FEWEST_AUDITS = 5
 ACCEPTABLE = (
@@ -56,6 +59,13 @@ def estimate(audits: Sequence[tuple[str, str]], background: str | None) -> dict[
         "missed_events": rate(events),
         "false_alarms": rate(quiet),
     }
+
+
+def amount_scores(audits: Sequence[tuple[float, Amount]]) -> tuple[float | None, Rate | None]:
+    """From (amount, answer) pairs, the median relative error and how many the intervals held."""
+    amounts, estimates = np.reshape([(true, said["value"]) for true, said in audits], (-1, 2)).T
+    covered = [said["low"] <= true <= said["high"] for true, said in audits]
+    return median_error(amounts, estimates), rate(covered)
 
 
 def audited(first: int, count: int, every: int, seed: str) -> list[int]:

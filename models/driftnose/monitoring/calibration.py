@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from driftnose.arrays import Floats
+
 UNRELIABLE = 2 / 3  # mean recall; shuffled labels of two classes give a half
 FEWEST_TESTED = 12  # labels, before a calibration can be called unreliable
 WEAK_RECALL = 0.9
+WEAK_AMOUNTS = 0.25  # a median relative error
 ENOUGH_SAMPLES = 10  # of a class
 WEAK_SENSOR = 0.1  # of the best sensor's importance
 MOST_NAMED = 5  # classes or sensors in one piece of advice
@@ -18,6 +23,27 @@ class ClassScore:
 
 
 @dataclass(frozen=True)
+class AmountScore:
+    labels: int
+    least: float
+    most: float
+    error: float | None  # the median relative error; None if no amount above 0 was held out
+
+    @classmethod
+    def of(cls, amounts: Floats, estimates: Floats) -> "AmountScore":
+        """An estimate is NaN where there is none."""
+        least, most = float(amounts.min()), float(amounts.max())
+        return cls(len(amounts), least, most, median_error(amounts, estimates))
+
+
+def median_error(amounts: Floats, estimates: Floats) -> float | None:
+    """The median of |estimate / amount − 1|, leaving out amounts of 0 and NaN."""
+    tested = (amounts > 0) & ~np.isnan(estimates)
+    errors = np.abs(estimates[tested] / amounts[tested] - 1)
+    return round(float(np.median(errors)), 4) if len(errors) else None
+
+
+@dataclass(frozen=True)
 class Calibration:
     """Shares run from 0 to 1."""
 
@@ -26,6 +52,7 @@ class Calibration:
     confusion: dict[str, dict[str, int]] = field(default_factory=dict)  # by label, then by answer
     # By sensor, the share of its variance that the classes explain.
     importance: list[float] = field(default_factory=list)
+    amounts: dict[str, AmountScore] = field(default_factory=dict)
 
     @property
     def unreliable(self) -> bool:
@@ -38,7 +65,8 @@ class Calibration:
         """What to do next, the most pressing first."""
         if not self.classes:
             return ["This device has no label of its own. Label a few samples of each class."]
-        found = [*self._on_labels(), *self._on_confusions(), *self._on_sensors(sensors)]
+        found = [*self._on_labels(), *self._on_confusions(), *self._on_amounts()]
+        found += self._on_sensors(sensors)
         return found or ["The classes are well apart, and each has enough samples."]
 
     def _on_labels(self) -> list[str]:
@@ -48,7 +76,7 @@ class Calibration:
                 "Held-out labels are often answered wrongly. Check that each label belongs to its "
                 "reading. If they do, these sensors cannot tell these classes apart."
             )
-        if len(self.classes) == 1:
+        if len(self.classes) == 1 and not self.amounts:
             found.append("Only one class has labels, so every reading is taken for it.")
         counts = {name: score.samples for name, score in self.classes.items()}
         if lone := [name for name, count in counts.items() if count == 1]:
@@ -74,6 +102,19 @@ class Calibration:
                     f"{'was' if count == 1 else 'were'} taken for {other}. Record more samples of "
                     "both, or merge the two if they need not be told apart."
                 )
+        return found
+
+    def _on_amounts(self) -> list[str]:
+        scores, found = self.amounts.items(), []
+        if level := [name for name, score in scores if 0 < score.least == score.most]:
+            found.append(
+                f"Every label of {_listed(level)} has one amount. Record lower and higher ones."
+            )
+        if rough := [name for name, score in scores if (score.error or 0) > WEAK_AMOUNTS]:
+            found.append(
+                f"Held-out amounts of {_listed(rough)} are off by over {WEAK_AMOUNTS:.0%}. Check "
+                "them, and record more levels across the range."
+            )
         return found
 
     def _on_sensors(self, sensors: list[str]) -> list[str]:

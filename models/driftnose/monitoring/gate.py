@@ -80,6 +80,8 @@ def judge(candidate: Model, served: Model | None, readings: Readings, pool: Bool
         faults.append("It does worse on recent labels.")
     if earlier.clearly_lost and -earlier.lead > FORGIVEN * len(earlier.ours) and recent.lead <= 0:
         faults.append("It does worse on earlier labels, and no recent label speaks for it.")
+    if served.gauge and _amounts(candidate, served, readings).clearly_lost:
+        faults.append("It does worse on recent amounts.")
     if collapse := _collapse(candidate, served, readings):
         faults.append(collapse)
     matches = {"recent": recent, "earlier": earlier}
@@ -92,6 +94,17 @@ def _hits(model: Model, readings: Readings) -> Bools:
     rows = zip(readings.ids.tolist(), model.predict(readings.features).tolist(), strict=True)
     said = [model.held_out.get(reading, answer) for reading, answer in rows]
     return np.array(said, dtype=str) == readings.labels
+
+
+def _amounts(candidate: Model, served: Model, readings: Readings) -> Match:
+    """Which of the latest amounts each model gets far closer to than the other does."""
+    known = readings[np.flatnonzero(~np.isnan(readings.amounts) & ~readings.borrowed)[-RECENT:]]
+    ours, theirs = (
+        np.abs(model.predict_amount(known.features)[:, 0] - known.amounts)
+        for model in (candidate, served)
+    )
+    margin = FORGIVEN * known.amounts
+    return Match(2 * ours + margin < theirs, 2 * theirs + margin < ours)
 
 
 def _collapse(candidate: Model, served: Model, readings: Readings) -> str | None:

@@ -19,5 +19,6 @@ def show(scope: Scope, name: str) -> CalibrationOut:
         classes=report.classes,
         confusion=report.confusion,
         sensors=dict(zip(sensors, report.importance, strict=True)) if named else {},
+        amounts=report.amounts,
         advice=report.advice(sensors if named else []) if found else [NOT_YET],
     )

@@ -4,7 +4,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from driftnose.monitoring.accuracy import Rate
-from driftnose.monitoring.calibration import ClassScore
+from driftnose.monitoring.calibration import AmountScore, ClassScore
 from driftnose.monitoring.sensors import Fault
 from driftnose_service.core.events import EventKind
 from driftnose_service.core.fields import Body, Moment, Name, examples
@@ -28,6 +28,8 @@ class DeviceOut(BaseModel):
     accuracy: Rate | None = Field(None, description="From the latest audits; null without any.")
     missed_events: Rate | None = Field(None, description="Events taken for `background_class`.")
     false_alarms: Rate | None = Field(None, description="Background taken for an event.")
+    amount_error: float | None = Field(None, description="The audits' median relative error.")
+    amounts_covered: Rate | None = Field(None, description="Audited amounts within the interval.")
     suspect_readings: list[int] = Field(description="Their labels contradict their surroundings.")
     open_requests: int
     readings: int
@@ -47,6 +49,7 @@ class CalibrationOut(BaseModel):
     classes: dict[str, ClassScore]
     confusion: dict[str, dict[str, int]] = Field(description="Counts by label, then by answer.")
     sensors: dict[str, float] = Field(description="How much of its variance the classes explain.")
+    amounts: dict[str, AmountScore] = Field(description="For each class that has amounts.")
     advice: list[str]
 
 

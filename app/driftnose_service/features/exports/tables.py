@@ -13,7 +13,7 @@ from driftnose.arrays import Floats
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.errors import Conflict
 from driftnose_service.core.layout import feature_names
-from driftnose_service.core.lookups import devices_of, get_device
+from driftnose_service.core.lookups import devices_of, get_device, of_devices
 from driftnose_service.core.service import Scope, Service
 from driftnose_service.features.predictions.logic import describe
 from driftnose_service.storage.columns import from_blob
@@ -34,6 +34,17 @@ _READING: Columns = {
 }
 _ANSWER: Columns = {"label": str, "confidence": float, "unfamiliar": bool, "model_version": int}
 _LABEL: Columns = {"action": str, "label": str, "expert": str, "token": str, "note": str}
+# These follow the other columns, in a project that has amounts.
+AMOUNTS: dict[str, Columns] = {
+    "readings": {"amount": float},
+    "labels": {"amount": float},
+    "predictions": {"amount": float}
+    | {
+        f"{when}_amount{part}": float
+        for when in ("first", "current")
+        for part in ("", "_low", "_high")
+    },
+}
 
 
 class Page(NamedTuple):
@@ -57,6 +68,8 @@ def open_export(service: Service, project: str, table: TableName, device: str | 
         _, last = ends(scope.session, whose)
         columns, rows_of = TABLES[table]
         names, layout = feature_names(scope) if table == "readings" else [], _layout(scope)
+        if gauged := _has_amounts(scope):
+            columns = columns | AMOUNTS[table]
     size = min(MOST_PAGE_ROWS, PAGE_VALUES // (layout[1] or 1))
     query = walk(select(ReadingTable).where(ReadingTable.id <= last), whose)
     if table == "labels":
@@ -72,10 +85,17 @@ def open_export(service: Service, project: str, table: TableName, device: str | 
                 if not page:
                     return
                 after, rows = page[-1].id, rows_of(scope, page)
+                rows = rows if gauged else [row[: len(columns)] for row in rows]
                 blob = b"".join(reading.features for reading in page if names)
             yield Page(rows, from_blob(blob, len(names)) if names else np.empty((len(rows), 0)))
 
     return Export(columns, [f"feature {n}" if n in columns else n for n in names], pages())
+
+
+def _has_amounts(scope: Scope) -> bool:
+    gauged = select(ReadingTable.id).where(ReadingTable.amount.is_not(None))
+    own = gauged.where(of_devices(scope, ReadingTable.device_id, None))
+    return bool(scope.settings.amount_unit or scope.session.scalar(own.limit(1)))
 
 
 def _layout(scope: Scope) -> tuple[int, int | None]:
@@ -93,6 +113,7 @@ def _readings(scope: Scope, page: list[ReadingTable]) -> Rows:
         [
             *(*first[r.id], r.received_at, classes.name(r.class_id)),
             None if r.details is None else json.dumps(r.details, ensure_ascii=False),
+            r.amount,
         ]
         for r in page
     ]
@@ -110,6 +131,7 @@ def _labels(scope: Scope, page: list[ReadingTable]) -> Rows:
             e.expert,
             e.token,
             e.note,
+            e.amount,
         ]
         for e in scope.session.scalars(query.order_by(LabelTable.reading_id, LabelTable.id))
     ]
@@ -124,6 +146,12 @@ def _predictions(scope: Scope, page: list[ReadingTable]) -> Rows:
                 said and dict(said)[name]
                 for said in (row.prediction, row.current)
                 for name in _ANSWER
+            ),
+            row.amount,
+            *(
+                said and said["amount"] and dict(said["amount"])[part]
+                for said in (row.prediction, row.current)
+                for part in ("value", "low", "high")
             ),
         ]
         for row in describe(scope, page)

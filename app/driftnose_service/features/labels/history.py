@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import select
 
@@ -27,10 +28,25 @@ class Entry:
     reading: ReadingTable
     action: Action
     label: ClassTable | None = None
+    amount: float | None = None
     note: str | None = None
     with_reading: bool = False
     source: str | None = None
     via: int | None = None
+
+    def differs(self, classes: ClassNames) -> bool:
+        """Whether it changes its reading's class or amount."""
+        now = classes.name(self.reading.class_id), self.reading.amount
+        return now != (self.label and self.label.name, self.amount)
+
+
+def amount_after(
+    classes: ClassNames, reading: ReadingTable, label: ClassTable, given: Any
+) -> float | None:
+    """A label that repeats the class and leaves `amount` out keeps the amount. Null removes it."""
+    if "amount" in given.model_fields_set or classes.name(reading.class_id) != label.name:
+        return given.amount
+    return reading.amount
 
 
 def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> list[LabelTable]:
@@ -46,10 +62,12 @@ def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> lis
     for entry in entries:
         reading, class_id = entry.reading, entry.label.id if entry.label else None
         doubted = reading.id in devices[reading.device_id].findings.suspects
-        same = class_id == (reading.class_id and classes.get(reading.class_id).id)
+        same = not entry.differs(classes)
+        same_class = class_id == (reading.class_id and classes.get(reading.class_id).id)
+        gains_amount = same_class and reading.amount is None
         # Repeating a suspect label confirms it.
-        reading.confirmed = same and (doubted or reading.confirmed)
-        if (reading.class_id and not same) or (doubted and reading.confirmed):
+        reading.confirmed = same_class and (doubted or reading.confirmed)
+        if (reading.class_id and not same and not gains_amount) or (doubted and reading.confirmed):
             corrected.add(reading.device_id)
         elif not same or reading.device_id in reviewed:
             labelled.add(reading.device_id)
@@ -57,6 +75,7 @@ def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> lis
         gained.update([class_id])
         gained.subtract([reading.class_id])
         reading.class_id, reading.skipped = class_id, entry.action == "skip"
+        reading.amount = entry.amount
         rows.append(
             LabelTable(
                 reading_id=reading.id,
@@ -66,6 +85,7 @@ def record(scope: Scope, entries: list[Entry], expert: str | None = None) -> lis
                 else None,
                 action=entry.action,
                 class_id=class_id,
+                amount=entry.amount,
                 with_reading=entry.with_reading,
                 expert=expert or scope.caller.name,
                 token=scope.caller.name,
@@ -123,9 +143,7 @@ def overruled(scope: Scope, entries: list[Entry], expert: str | None) -> list[La
     """Others' labels that these entries are about to replace with something else."""
     classes = ClassNames(scope)
     changed = [
-        entry.reading.id
-        for entry in entries
-        if classes.name(entry.reading.class_id) not in (None, entry.label and entry.label.name)
+        entry.reading.id for entry in entries if entry.reading.class_id and entry.differs(classes)
     ]
     standing = [past[-1] for past in histories(scope, changed).values()]
     return describe(scope, [row for row in standing if expert is None or row.expert != expert])
@@ -139,6 +157,7 @@ def describe(scope: Scope, rows: list[LabelTable]) -> list[LabelOut]:
             reading_id=row.reading_id,
             action=row.action,
             label=classes.given_name(row.class_id),
+            amount=row.amount,
             expert=row.expert,
             token=row.token,
             note=row.note,

@@ -11,7 +11,14 @@ from driftnose_service.core.lookups import (
     refuse_labelled,
 )
 from driftnose_service.core.service import Scope
-from driftnose_service.features.labels.history import Entry, describe, histories, overruled, record
+from driftnose_service.features.labels.history import (
+    Entry,
+    amount_after,
+    describe,
+    histories,
+    overruled,
+    record,
+)
 from driftnose_service.features.labels.schemas import LabelIn, LabelsIn, LabelsOut, Skip, Withdrawal
 from driftnose_service.features.labels.sharing import disagreeing, shared
 from driftnose_service.storage.tables import LabelTable, ReadingTable
@@ -27,7 +34,10 @@ def label(scope: Scope, body: LabelsIn) -> LabelsOut:
         at = ("labels", position)
         readings = readings_meant(scope, item, at)
         name = classes.ensure(item.label, (*at, "label"))
-        entries += [Entry(reading, "label", name, item.note) for reading in readings]
+        entries += [
+            Entry(r, "label", name, amount_after(classes, r, name, item), item.note)
+            for r in readings
+        ]
         check_reach(len(entries), at)
     return _answer(scope, entries, shared(scope, entries), body.expert)
 

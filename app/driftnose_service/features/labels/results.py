@@ -6,7 +6,13 @@ from driftnose.readings import fold
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.errors import Conflict, NotFound
 from driftnose_service.core.service import Scope
-from driftnose_service.features.labels.history import Entry, histories, overruled, record
+from driftnose_service.features.labels.history import (
+    Entry,
+    amount_after,
+    histories,
+    overruled,
+    record,
+)
 from driftnose_service.features.labels.logic import check_reach, readings_meant
 from driftnose_service.features.labels.schemas import ResultsIn, ResultsOut, Unmatched
 from driftnose_service.features.labels.sharing import shared
@@ -15,7 +21,8 @@ from driftnose_service.storage.tables import LabelTable
 
 def apply(scope: Scope, body: ResultsIn) -> ResultsOut:
     """The same sheet again adds nothing, and no sheet brings back what an expert has corrected."""
-    content = [(row.reading_id, row.sample, fold(row.label)) for row in body.labels]
+    content: list[object] = [(row.reading_id, row.sample, fold(row.label)) for row in body.labels]
+    content += [(n, row.amount) for n, row in enumerate(body.labels) if row.amount is not None]
     source = f"result sheet {hashlib.sha256(repr(content).encode()).hexdigest()[:12]}"
     classes, entries, reached = ClassNames(scope), dict[int, Entry](), 0
     unmatched, corrected = list[Unmatched](), list[Unmatched]()
@@ -29,15 +36,21 @@ def apply(scope: Scope, body: ResultsIn) -> ResultsOut:
                 continue
             check_reach(reached := reached + len(readings), at)
             label = classes.ensure(row.label, (*at, "label"))
-            differing = [r for r in readings if classes.name(r.class_id) != label.name]
-            past = histories(scope, [reading.id for reading in differing])
-            if cause := _correction(classes, list(past.values()), label.name):
+            news = (
+                Entry(
+                    r, "label", label, amount_after(classes, r, label, row), row.note, source=source
+                )
+                for r in readings
+            )
+            differing = {entry.reading.id: entry for entry in news if entry.differs(classes)}
+            past = histories(scope, list(differing))
+            if cause := _correction(classes, list(past.values()), label.name, row.amount):
                 corrected.append(Unmatched(position=position, cause=cause))
                 continue
             entries |= {
-                reading.id: Entry(reading, "label", label, row.note, source=source)
-                for reading in differing
-                if all(entry.source != source for entry in past[reading.id])
+                reading_id: entry
+                for reading_id, entry in differing.items()
+                if all(earlier.source != source for earlier in past[reading_id])
             }
         own = list(entries.values())
         replaced = overruled(scope, own, None)
@@ -49,14 +62,22 @@ def apply(scope: Scope, body: ResultsIn) -> ResultsOut:
     )
 
 
-def _correction(classes: ClassNames, pasts: list[list[LabelTable]], label: str) -> str | None:
-    """In words, how an expert replaced or withdrew this label on one of these readings."""
+def _correction(
+    classes: ClassNames, pasts: list[list[LabelTable]], label: str, amount: float | None
+) -> str | None:
+    """In words, how an expert replaced or withdrew this answer on one of these readings."""
     for past in pasts:
         given = False
         for entry in past:
             name = classes.name(entry.class_id)
-            if given and name != label and not entry.source and not entry.with_reading:
-                done = f"changed {label} to {name}" if name else f"withdrew {label}"
+            agrees = name == label and amount in (None, entry.amount)
+            if given and not agrees and not entry.source and not entry.with_reading:
+                was, now = _worded(label, amount), name and _worded(name, entry.amount)
+                done = f"changed {was} to {now}" if now else f"withdrew {was}"
                 return f"{entry.expert or 'an expert'} {done} on {entry.created_at:%Y-%m-%d}"
-            given |= name == label
+            given |= agrees
     return None
+
+
+def _worded(label: str, amount: float | None) -> str:
+    return label if amount is None else f"{label} ({amount:g})"

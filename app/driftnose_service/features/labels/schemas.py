@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from driftnose_service.core.fields import Body, Items, Moment, Name, Note, RowId, examples
+from driftnose_service.core.fields import Amount, Body, Items, Moment, Name, Note, RowId, examples
 
 Action = Literal["label", "withdraw", "skip"]
 
@@ -16,6 +16,9 @@ class LabelIn(Body):
         None, description="Says which sample is meant, where its name was used more than once."
     )
     label: Name
+    amount: Amount | None = Field(
+        None, description="How much. Left out, it stays if the class does; null removes it."
+    )
     note: Note | None = None
 
     @model_validator(mode="after")
@@ -31,7 +34,12 @@ class Signed(Body):
 
 class LabelsIn(Signed):
     model_config = examples(
-        {"labels": [{"reading_id": 1, "label": "ethanol"}, {"sample": "V-0042", "label": "air"}]}
+        {
+            "labels": [
+                {"reading_id": 1, "label": "ethanol", "amount": 80},
+                {"sample": "V-0042", "label": "air"},
+            ]
+        }
     )
 
     labels: Items[LabelIn]
@@ -63,6 +71,7 @@ class LabelOut(BaseModel):
     reading_id: int
     action: Action
     label: str | None
+    amount: float | None
     expert: str | None
     token: str | None = Field(description="The name of the token that it came with.")
     note: str | None

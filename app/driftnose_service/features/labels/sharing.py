@@ -40,17 +40,14 @@ def shared(scope: Scope, entries: list[Entry]) -> list[Entry]:
         own = {row.id: classes.name(row.class_id) for row in leaders.of(entry.reading)}
         own |= {row.id: given[row.id] for row in rows if row.id in given}
         if set(own.values()) - {None} <= {given[entry.reading.id]}:
-            passed |= {
-                row.id: entry
-                for row in rows
-                if row.id not in own and classes.name(row.class_id) != given[entry.reading.id]
-            }
+            passed |= {row.id: entry for row in rows if row.id not in own}
     found = readings_by_id(scope, list(passed))
-    return [replace(entry, reading=found[i], via=entry.reading.id) for i, entry in passed.items()]
+    copies = (replace(entry, reading=found[i], via=entry.reading.id) for i, entry in passed.items())
+    return [entry for entry in copies if entry.differs(classes)]
 
 
 def disagreeing(scope: Scope, entries: list[Entry]) -> list[int]:
-    """Once the entries are recorded, the other readings of their samples that have another label."""
+    """After the entries are recorded, their samples' other readings that have another label."""
     named = {(e.reading.sample, e.label.name): e.reading for e in entries if e.label}
     labelled = Siblings(scope, named.values(), ReadingTable.class_id.is_not(None))
     name_of = ClassNames(scope).name

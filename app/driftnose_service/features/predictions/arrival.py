@@ -24,9 +24,9 @@ def as_columns(served: Served | None, prediction: Prediction | None) -> dict[str
 
 def first_answer(reading: Any, name_of: Callable[[int], str | None]) -> Prediction | None:
     """From a row with both columns. Before schema 0003, `prediction` held all of it."""
-    if reading.probabilities is None:
-        return reading.prediction
-    entries = np.frombuffer(reading.probabilities, ENTRY).tolist()
-    named = {name_of(class_id): probability for class_id, probability in entries}
-    whole = {**reading.prediction, "probabilities": named}
+    if (whole := reading.prediction) is None:
+        return None
+    if reading.probabilities is not None:
+        entries = np.frombuffer(reading.probabilities, ENTRY).tolist()
+        whole = whole | {"probabilities": {name_of(class_id): odds for class_id, odds in entries}}
     return cast(Prediction, {key: whole.get(key) for key in Prediction.__annotations__})

@@ -43,6 +43,7 @@ def describe(scope: Scope, readings: list[ReadingTable]) -> list[PredictionRow]:
                 measured_at=reading.measured_at,
                 prediction=first_answer(reading, classes.given_name),
                 label=classes.name(reading.class_id),
+                amount=reading.amount,
                 current=now,
             )
     return [rows[reading.id] for reading in readings]

@@ -28,6 +28,7 @@ class PredictionRow(BaseModel):
     measured_at: datetime
     prediction: Prediction | None = Field(description="The answer that the reading got.")
     label: str | None
+    amount: float | None
     current: Prediction | None = Field(description="What the served model says now.")
 
 

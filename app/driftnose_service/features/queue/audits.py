@@ -2,7 +2,7 @@
 
 from sqlalchemy import delete, select, true
 
-from driftnose.monitoring.accuracy import audited, estimate
+from driftnose.monitoring.accuracy import amount_scores, audited, estimate
 from driftnose.monitoring.calibration import Calibration
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.lookups import is_excluded
@@ -19,7 +19,7 @@ def draw(scope: Scope, device: DeviceTable, labels: list[str | None]) -> list[in
     """Which of the readings that are about to be stored will be scored, by position.
 
     One that brings its label is part of the calibration, and no audit, until the device has
-    learned that class and another from labels of its own.
+    learned that class, and another or amounts, from labels of its own.
     """
     settings, first = scope.settings, device.reading_count
     if settings.request_style == "reference":  # the readings of a visit
@@ -33,11 +33,9 @@ def draw(scope: Scope, device: DeviceTable, labels: list[str | None]) -> list[in
         return drawn
     classes, calibration = ClassNames(scope), device.findings.calibration or Calibration()
     known = {classes.today(name) for name in calibration.classes}
-    return [
-        position
-        for position in drawn
-        if not (label := labels[position]) or (len(known) > 1 and classes.today(label) in known)
-    ]
+    if len(known) < 2 and not calibration.amounts:
+        known.clear()
+    return [n for n in drawn if not (label := labels[n]) or classes.today(label) in known]
 
 
 def request(scope: Scope, device: DeviceTable, ids: list[int]) -> None:
@@ -78,6 +76,12 @@ def answered(scope: Scope, device: DeviceTable, limit: int) -> list[tuple[Readin
 
 def score(scope: Scope, device: DeviceTable) -> None:
     name = scope.settings.background_class
-    pairs = [(label, said) for _, label, said in answered(scope, device, SCORED)]
-    rates = estimate(pairs, name and ClassNames(scope).today(name))
-    device.audit_scores = AuditScores(**rates)
+    found = answered(scope, device, SCORED)
+    rates = estimate(
+        [(label, said) for _, label, said in found], name and ClassNames(scope).today(name)
+    )
+    gauged = [(row.amount, row.prediction and row.prediction.get("amount")) for row, _, _ in found]
+    error, covered = amount_scores(
+        [(true, said) for true, said in gauged if true is not None and said]
+    )
+    device.audit_scores = AuditScores(amount_error=error, amounts_covered=covered, **rates)

@@ -17,7 +17,7 @@ from driftnose_service.core.roles import MACHINES
 from driftnose_service.core.served import Served
 from driftnose_service.core.service import Scope
 from driftnose_service.features.access.binding import bind_on_first_post
-from driftnose_service.features.labels.history import Entry, histories, record
+from driftnose_service.features.labels.history import Entry, amount_after, histories, record
 from driftnose_service.features.predictions.arrival import as_columns, first_answer
 from driftnose_service.features.predictions.serving import answer, check_lengths, served_for
 from driftnose_service.features.queue import audits
@@ -55,6 +55,8 @@ def store(
                 "in the future; check the device's clock",
                 (*at, position, "measured_at"),
             )
+        if given.amount is not None and given.label is None:
+            raise Invalid("needs a label, to say of what", (*at, position, "amount"))
         row: Row = {
             "project_id": scope.project.id,
             "device_id": device.id,
@@ -64,6 +66,7 @@ def store(
             "received_at": scope.now,
             "audit": None,
             "class_id": None,
+            "amount": None,
             "skipped": False,
             "confirmed": False,
             "details": given.metadata,
@@ -141,8 +144,11 @@ def _record_labels(
     for position, reading_id, name in labelled:
         if not any(_outranks_post(scope, entry) for entry in past[reading_id]):
             reading, label = readings[reading_id], classes.ensure(name, (*at, position, "label"))
-            if classes.name(reading.class_id) != label.name:
-                entries[reading_id] = Entry(reading, "label", label, with_reading=True)
+            amount = amount_after(classes, reading, label, facts[position])
+            if (entry := Entry(reading, "label", label, amount, with_reading=True)).differs(
+                classes
+            ):
+                entries[reading_id] = entry
     if entries:
         record(scope, list(entries.values()))
 

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 from driftnose.prediction import Prediction
 from driftnose_service.core.fields import (
     DEFAULT_DEVICE,
+    Amount,
     Body,
     DeviceName,
     Items,
@@ -31,6 +32,7 @@ class ReadingFacts(Body):
     )
     sample: Name | None = Field(None, description="The lab's name for the physical sample.")
     label: Name | None = Field(None, description="Its class, if that is known.")
+    amount: Amount | None = Field(None, description="How much of that class, if that is known.")
     measured_at: Moment | None = Field(None, description="The time received, if left out.")
     metadata: Metadata | None = Field(None, description="Anything else: lot, vial, humidity.")
 

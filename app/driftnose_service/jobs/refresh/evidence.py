@@ -54,6 +54,11 @@ class StoredHistory:
             found = ((at, reading) for reading, at in self.classes.search(query, row))
             yield from (reading for _, reading in nlargest(count, found))
 
+    def last_gauged(self, count: int) -> Iterable[int]:
+        query = self.usable.where(ReadingTable.amount.is_not(None)).limit(count)
+        owner = ReadingTable.device_id, self.device.id
+        return self.session.scalars(walk(query, owner, newest_first=True))
+
     def borrowed(self, count: int) -> Iterator[int]:
         """Half are the project's first and half its latest. Doubtful devices lend none."""
         lenders = select(DeviceTable.id).where(
@@ -79,6 +84,7 @@ def load(scope: Scope, device: DeviceTable, needs: Needs) -> Readings:
     ids = shown_ids(history, needs.for_width(dimension := scope.project.dimension or 1))
     query = select(
         *(table.id, table.measured_at, table.received_at, table.features, table.class_id),
+        table.amount,
         *(table.sample, table.device_id, table.confirmed, is_claimed(scope).label("claimed")),
         (is_askable(scope) & table.audit.is_(None)).label("askable"),
         ((table.device_id == device.id) & history.current).label("own"),
@@ -106,6 +112,7 @@ def load(scope: Scope, device: DeviceTable, needs: Needs) -> Readings:
         labels=np.array(
             [history.classes.name(e.class_id if e else None) or NO_LABEL for e in labels], str
         ),
+        amounts=np.array([entry.amount if entry else None for entry in labels], dtype=float),
         samples=np.array([name or "" for name in columns.get("sample", ())], dtype=str),
         sources=np.where(column("own", bool), OWN, column("device_id", np.int64)),
         askable=column("askable", bool) & np.array([not settled.exist(r) for r in rows], bool),

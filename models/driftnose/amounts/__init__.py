@@ -1,0 +1,1 @@
+"""Learn how much of each class a reading shows, and follow that through drift."""
