@@ -23,11 +23,12 @@ from driftnose.readings import fold
 # Columns that are found without being named, and are never features.
 USUAL_NAMES = {
     "label": ("label", "class", "gas", "target"),
-    "batch": ("batch",),
+    "batch": ("batch", "visit"),
     "date": ("date", "measuredat", "timestamp", "datetime", "time", "day"),
     "group": ("group", "sample"),
+    "device": ("device",),
 }
-NEVER_FEATURES = ("", "id", "index", "key", "row", "unnamed:0", "concentration")
+NEVER_FEATURES = ("", "id", "index", "key", "row", "unnamed:0", "concentration", "amount")
 PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 MOST_BATCHES = 40  # dates are cut by the shortest period that gives no more
 
@@ -39,6 +40,7 @@ class Batch:
     labels: Names
     groups: Ints  # readings of one physical sample share a number
     lines: Ints  # where each reading stands in its source, counted from 1
+    devices: Names  # "" where the source names none
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,8 @@ def read_folder(folder: Path) -> Dataset:
         if not all(data.labels):
             raise ValueError(f"{found[0].name}: a benchmark needs every reading's label")
         rows = np.arange(len(data.labels))
-        batches.append(Batch(str(len(batches) + 1), data.features, data.labels, rows, rows + 1))
+        name, devices = str(len(batches) + 1), np.full(len(rows), "")
+        batches.append(Batch(name, data.features, data.labels, rows, rows + 1, devices))
     if not batches:
         raise ValueError(f"{folder} holds no batch1.dat; 'driftnose download' fetches the UCI set")
     return Dataset(folder.resolve().name, batches)
@@ -127,14 +130,15 @@ def read_table(path: Path, columns: Columns | None = None) -> Dataset:
     notes += [f"features: {', '.join(header[n] for n in used)}"]
     notes += [f"ignored: {', '.join(others)}"] if others else []
     parts = [(name, keys == name) for name in order]
-    batches = [Batch(name, features[r], labels[r], groups[r], lines[r]) for name, r in parts]
+    devices = np.array([cells[roles["device"]] if "device" in roles else "" for _, cells in rows])
+    batches = [Batch(n, features[r], labels[r], groups[r], lines[r], devices[r]) for n, r in parts]
     return Dataset(path.name, batches, notes)
 
 
 def _roles(path: Path, header: list[str], columns: Columns) -> dict[str, int]:
     keys, roles = [column_key(name) for name in header], {}
     for role, usual in USUAL_NAMES.items():
-        if named := getattr(columns, role):
+        if named := getattr(columns, role, None):
             roles[role] = _find(path, header, named)
         elif found := [keys.index(name) for name in usual if name in keys]:
             roles[role] = found[0]
