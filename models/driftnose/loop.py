@@ -1,15 +1,16 @@
 """One device's loop in memory, for notebooks and benchmarks."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftnose.arrays import Floats, Ints, Names
+from driftnose.arrays import Bools, Floats, Ints, Names
 from driftnose.history import shown_ids
 from driftnose.learner import Learner, Step
-from driftnose.model import Model, as_features
+from driftnose.model import Model, as_features, by_name, column_names
 from driftnose.readings import NO_LABEL, OWN, Readings
 from driftnose.settings import Settings
 
@@ -18,6 +19,7 @@ class Loop:
     """Keeps what the service keeps in its database, and runs the same `Learner` over it.
 
     Ids are row numbers in the order of `add`. Learning happens when a result is next needed.
+    If the first features are a DataFrame, later DataFrames are matched to it by column name.
 
     >>> loop = Loop(strategy="al-dc-us")
     >>> loop.add([[1.0, 9.0], [9.0, 1.0]], labels=["ethanol", "acetone"]).tolist()
@@ -30,6 +32,7 @@ class Loop:
         """Takes the fields of `driftnose.settings.Settings`, or a whole learner."""
         self.learner = learner or Learner(Settings(**settings))
         self.model: Model | None = None
+        self.columns: list[str] | None = None
         self.step = Step(None, None, {})
         self._history: Readings | None = None
         self._behind = self._changed = self._corrected = False
@@ -48,18 +51,21 @@ class Loop:
         times: ArrayLike | None = None,
         samples: ArrayLike | None = None,
     ) -> Ints:
-        """Store readings (n, d) and return their ids. `times` default to the latest so far.
+        """Store readings (n, d) and return their ids.
 
+        `times` are timestamps or seconds, and default to the latest so far.
         `samples` names the physical sample of each, so that its repeats are held out together.
         """
         old = self._history
-        values = as_features(features, old.features.shape[1] if old else None)
+        values = as_features(
+            by_name(features, self.columns), old.features.shape[1] if old else None
+        )
         count, first = len(values), len(old) if old else 0
-        if times is None:
-            times = np.full(count, old.times.max() if old else 0.0)
+        seconds = _seconds(times, count)
+        seconds[np.isnan(seconds)] = np.nanmax([*seconds, old.times.max() if old else 0.0])
         new = Readings(
             ids=np.arange(first, first + count),
-            times=_column("times", times, count).astype(float),
+            times=seconds,
             dated=np.ones(count, dtype=bool),
             features=values.copy(),
             labels=_names("labels", labels, count),
@@ -70,7 +76,7 @@ class Loop:
             claimed=np.zeros(count, dtype=bool),
             confirmed=np.zeros(count, dtype=bool),
         )
-        self._history = new
+        self._history, self.columns = new, self.columns or column_names(features)
         if old:
             columns = zip(vars(old).values(), vars(new).values(), strict=True)
             self._history = Readings(*(np.concatenate(pair) for pair in columns))
@@ -112,11 +118,23 @@ class Loop:
         return self.step
 
     def predict(self, features: ArrayLike) -> Names:
-        return self._current().predict(features)
+        return self._current().predict(by_name(features, self.columns))
 
     def predict_proba(self, features: ArrayLike) -> Floats:
         """Probabilities (n, classes), in the order of `model.classes`."""
-        return self._current().predict_proba(features)
+        return self._current().predict_proba(by_name(features, self.columns))
+
+    def unfamiliar(self, features: ArrayLike) -> Bools:
+        """Which readings are unlike every labelled one."""
+        return self._current().unfamiliar(by_name(features, self.columns))
+
+    def score(self, features: ArrayLike, labels: ArrayLike) -> float:
+        """The share of right answers, among the readings that have a label."""
+        answers = self.predict(features)
+        truth = _names("labels", labels, len(answers))
+        if not (known := truth != NO_LABEL).any():
+            raise ValueError("no reading has a label to be scored against")
+        return float((answers == truth)[known].mean())
 
     def embed(self, ids: ArrayLike) -> Floats:
         """Readings as the last step saw them, as (n, k); NaN for those that it was not shown."""
@@ -170,6 +188,30 @@ def _column(name: str, values: Any, count: int) -> np.ndarray[Any, Any]:
 
 
 def _names(name: str, values: Any, count: int) -> Names:
-    """A column as text. None and NaN, as pandas writes a missing value, become empty."""
+    """A column as text. A missing value becomes empty, and 1.0 is the same as 1."""
     given = _column(name, [None] * count if values is None else values, count)
-    return np.array([NO_LABEL if v is None or v != v else str(v) for v in given], dtype=str)
+    names = [int(v) if isinstance(v, float) and v.is_integer() else v for v in given]
+    return np.array([NO_LABEL if _is_missing(v) else str(v) for v in names], dtype=str)
+
+
+def _seconds(times: Any, count: int) -> Floats:
+    """NaN where a time is missing. A timestamp without a zone is taken to be in UTC."""
+
+    def seconds(time: Any) -> float:
+        if _is_missing(time):
+            return np.nan
+        if isinstance(time, str):
+            time = datetime.fromisoformat(time)
+        if isinstance(time, datetime):
+            return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+        return float(time)
+
+    given = np.asarray([None] * count if times is None else times)
+    if given.dtype.kind == "M":
+        given = given.astype("datetime64[us]")  # the finest that numpy turns into datetimes
+    return np.array([seconds(time) for time in _column("times", given, count)])
+
+
+def _is_missing(value: Any) -> bool:
+    """None, NaN, or pandas' NaT or NA. Comparing the last gives neither true nor false."""
+    return value is None or not isinstance(same := value == value, bool | np.bool_) or not same

@@ -1,7 +1,8 @@
 """A trained model as plain arrays. Predicting from it needs numpy alone."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -134,9 +135,37 @@ class Model:
         return {**vars(self.scaling), **self.head.arrays, "shares": self.head.shares, **ellipsoids}
 
 
+def column_names(values: object) -> list[str] | None:
+    """The columns of a DataFrame, if they are all named by text."""
+    names = list(getattr(values, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def by_name(values: Any, columns: Iterable[str] | None) -> Any:
+    """A DataFrame's `columns`, in that order. Anything without names is taken as it comes."""
+    if columns is None or (names := column_names(values)) is None:
+        return values
+    if missing := [name for name in columns if name not in names]:
+        raise ValueError(f"the features lack the columns {', '.join(missing[:12])}")
+    return values[list(columns)]
+
+
+def in_fitted_order(estimator: object, values: Any) -> Any:
+    """Reorder a DataFrame that has a scikit-learn estimator's columns. It refuses any other."""
+    fitted = getattr(estimator, "feature_names_in_", ())
+    return (
+        by_name(values, fitted)
+        if sorted(fitted) == sorted(column_names(values) or [""])
+        else values
+    )
+
+
 def as_features(values: ArrayLike, dimension: int | None = None) -> Floats:
     """Check that `values` is a finite (n, dimension) matrix, and return it as floats."""
-    features = np.asarray(values, dtype=float)
+    try:
+        features = np.asarray(values, dtype=float)
+    except TypeError as error:  # such as pandas' NA
+        raise ValueError(f"the features must all be numbers: {error}") from None
     if features.ndim != 2 or dimension not in (None, features.shape[1]):
         raise ValueError(f"expected features of shape (n, {dimension or 'd'}): {features.shape}")
     if not np.isfinite(features).all():

@@ -1,7 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.pipeline import make_pipeline
 
+from driftnose.adaptation.scaler import LogScaler
 from driftnose.bundle import pack
+from driftnose.classifiers import KernelELM
 from driftnose.loop import Loop
 from driftnose.selection.strategies import STRATEGIES
 from tests.simulated import GASES, gases, rotated
@@ -129,3 +133,26 @@ def test_the_same_history_gives_the_same_step_and_leaves_its_input_alone(setup):
         return step.model.to_bytes(), pack(step.state), step.requests
 
     assert run() == run()
+
+
+def test_data_frames_are_taken_by_column_name():
+    frame = pd.DataFrame({"a": [1.0, 9.0, 1.2, 8.0, 5.0], "b": [9.0, 1.0, 8.5, 1.1, 5.0]})
+    labels = pd.Series([1, 2, 1, 2, pd.NA], dtype="Int64")
+    times = pd.Series([*pd.date_range("2026-02-03", periods=4, tz="Europe/Berlin"), pd.NaT])
+    loop, swapped = Loop(), frame[["b", "a"]]
+    loop.add(frame, labels, times)
+    loop.add(swapped, times=times.dt.tz_convert(None))
+    assert loop.history.labels[:5].tolist() == ["1", "2", "1", "2", ""]
+    assert loop.history.times[[0, 4, 5]].tolist() == [times[n].timestamp() for n in (0, 3, 0)]
+    assert loop.history.features[5:].tolist() == frame.to_numpy().tolist()
+    assert (loop.score(swapped, labels), loop.score(swapped.to_numpy(), labels)) == (1, 0)
+    assert loop.unfamiliar(pd.DataFrame({"b": [9.0, 1e9], "a": [1.0, 1e9]})).tolist() == [
+        False,
+        True,
+    ]
+    with pytest.raises(ValueError, match="lack the columns b"):
+        loop.predict(frame.rename(columns={"b": "c"}))
+
+    pipeline = make_pipeline(LogScaler(), KernelELM()).set_output(transform="pandas")
+    for estimator in (pipeline, KernelELM()):
+        assert estimator.fit(frame[:4], list("xyxy")).predict(swapped[:4]).tolist() == list("xyxy")

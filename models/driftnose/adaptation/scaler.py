@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from driftnose.arrays import Floats
+from driftnose.model import in_fitted_order
 from driftnose.scaling import Scaling
 
 
@@ -19,4 +20,6 @@ class LogScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def transform(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        return self.scaling_(validate_data(self, X, dtype=float, reset=False))
+        return self.scaling_(
+            validate_data(self, in_fitted_order(self, X), dtype=float, reset=False)
+        )

@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from driftnose.arrays import Floats, Ints
-from driftnose.model import Head
+from driftnose.model import Head, in_fitted_order
 
 # Neither learner gives probabilities. Scores aim at 0 or 1, and softmax(score / 0.1) makes a lead
 # of a quarter worth odds of about 12 to 1.
@@ -47,7 +47,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        return self.head_(validate_data(self, X, dtype=float, reset=False))
+        return self.head_(validate_data(self, in_fitted_order(self, X), dtype=float, reset=False))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         best = self.predict_proba(X).argmax(1)
