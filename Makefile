@@ -22,7 +22,7 @@ $(OLDEST)/installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(OLDEST)
 	grep -oE '"[a-z-]+(\[[a-z]+\])?>=[0-9.]+"' pyproject.toml | sed -E 's/"|\[.*\]//g; s/>=/==/' > $(OLDEST)/bounds.txt
 	$(OLDEST)/bin/pip install --quiet --no-compile --constraint $(OLDEST)/bounds.txt \
-		--editable '.[cluster]' hypothesis pandas psutil pytest pytest-xdist
+		--editable '.[cluster]' hypothesis openpyxl pandas psutil pytest pytest-xdist
 	touch $@
 
 install: .venv/development
@@ -50,5 +50,5 @@ test-all: lint
 
 test-oldest: $(OLDEST)/installed
 	$(OLDEST)/bin/$(PYTEST) -m 'not system' -k 'not wdlfr' tests/e2e/test_{readme,serve}.py \
-		tests/library/test_{classifiers,client,default,features,tables}.py \
+		tests/library/test_{classifiers,client,default,features,files,tables}.py \
 		tests/service/test_{access,bad_input,documentation,exports,import_tables,pages,released}.py

@@ -31,6 +31,10 @@ def a_round(timed, features, labels, number):
     _traces(timed, rng)
     sheet = "\n".join(",".join(map(str, row)) for row in features[rows] * rng.uniform(0.99, 1))
     timed(f"POST {P}/imports", files={"files": ("more.csv", sheet)})
+    blank, keys = [None] * len(readings), [reading["key"] for reading in readings]
+    probes = dict.fromkeys(("fallback_keys", "digests", "times", "labels"), blank)
+    timed(f"POST {P}/imports/matches", keys=keys, **probes)
+    timed(f"GET {P}/imports/files")
     _labelling(timed, ids, str(labels[rows[0]]))
     _administration(timed, version)
 

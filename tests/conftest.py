@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from driftnose.datasets.uci import read_dat
+from driftnose.datasets.batches import read_folder
 from tests.programs import Postgres
 
 ROOT = Path(__file__).parents[1]
@@ -39,10 +39,10 @@ def uci_files(data_folder):
 
 
 @pytest.fixture(scope="session")
-def uci(uci_files):
+def uci(data_folder):
     """{batch number: (features, labels)}, in file order."""
-    files = {number: read_dat(path) for number, path in uci_files.items()}
-    return {number: (file.features, file.labels) for number, file in files.items()}
+    batches = read_folder(data_folder / "uci-drift").batches
+    return {int(batch.name): (batch.features, batch.labels) for batch in batches}
 
 
 @pytest.fixture(scope="session")

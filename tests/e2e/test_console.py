@@ -76,6 +76,18 @@ def test_a_newcomer_creates_a_project_and_uploads_a_file(visit, tmp_path):
         page.close()
 
 
+def test_a_column_in_doubt_gets_its_role_from_the_first_rows(visit, server, tmp_path):
+    (tmp_path / "a.csv").write_text("a,b,Type\n" + "410,95,1\n120,300,2\n" * 2)
+    lab, page = Project(server.http, "roles"), visit("/projects/roles/files")
+    page.get_by_label("Files", exact=True).set_input_files(tmp_path / "a.csv")
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_role("cell", name="410").first).to_be_visible()
+    page.get_by_label("Role of Type").select_option("label")
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator("#reports")).to_contain_text("4 readings, 4 with a label; 4 new")
+    assert lab.get("")["import_answers"]["roles"] == {"Type": "label"}
+
+
 def test_label_by_keyboard_undo_see_a_new_version_and_roll_back(visit, server):
     lab = drifted(server, "keys")
     page, served = visit("/projects/keys/label"), lab.device()["model_version"]

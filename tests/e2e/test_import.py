@@ -19,12 +19,13 @@ def run(server):
 def test_real_batches_with_and_without_labels(run, server, uci_files, uci):
     assert run(uci_files[1], "--project", "uci", "--gas-names").exit_code == 0
     result = run(uci_files[2], "--project", "uci", "--no-labels")
-    assert "1244/1244" in result.stderr
+    assert (result.stderr, result.stdout.endswith("0 refused; 1244 new.\n")) == ("", True)
     lab = Project(server.http, "uci")
     assert lab.device()["readings"] == 445 + 1244
     assert sum(row["labelled_readings"] for row in lab.get("/classes")["classes"]) == 445
     assert lab.predict(uci[1][0][:1])[0]["label"] == "ethanol"
     assert lab.asked()
+    assert len(lab.get("")["sensors"]) == 16
 
 
 def test_importing_again_adds_only_the_labels(run, server, tmp_path):

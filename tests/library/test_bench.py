@@ -22,7 +22,14 @@ from tests.simulated import gases
 def batch(number):
     features, labels = gases(24, drift=number, seed=number)
     rows = np.arange(72)
-    return Batch(str(number), features, labels, groups=rows % 18, lines=rows + 1)
+    return Batch(
+        str(number),
+        features,
+        labels,
+        groups=rows % 18,
+        lines=rows + 1,
+        devices=np.full(len(rows), ""),
+    )
 
 
 DATA = Dataset("simulated", [batch(number) for number in range(3)])

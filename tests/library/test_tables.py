@@ -2,7 +2,7 @@ import pytest
 from openpyxl import Workbook
 
 from driftnose.datasets.batches import Columns, read_table
-from driftnose.datasets.cells import decimal_mark, is_day_first, parse_number, parse_time
+from driftnose.files.cells import decimal_mark, is_day_first, parse_number, parse_time
 
 CLEAN = "batch,label,s1,s2\n10,air,1.5,2000\n2,smoke,-3,4e-2\n2,air,5,6\n"
 EXPECTED = [("2", [[-3, 0.04], [5, 6]], ["smoke", "air"]), ("10", [[1.5, 2000]], ["air"])]

@@ -19,7 +19,8 @@ EVERYONE = {
     "GET P/devices/{device}/model.h",
 }
 POSTING = {
-    f"POST P/{name}" for name in ("readings", "readings/check", "traces", "recordings", "refresh")
+    f"POST P/{name}"
+    for name in ("readings", "readings/check", "imports/matches", "traces", "recordings", "refresh")
 }
 LABELLING = {
     *(

@@ -1,6 +1,6 @@
 """Keep a project's dimension, sensors and columns consistent."""
 
-from driftnose.datasets.cells import column_key
+from driftnose.files.names import column_key
 from driftnose_service.core.errors import Invalid, Location
 from driftnose_service.core.service import Scope
 from driftnose_service.core.settings import ProjectSettings
@@ -31,10 +31,6 @@ def check_names(settings: ProjectSettings) -> None:
     for field, names in named.items():
         if len(set(names)) < len(names):
             raise Invalid(f"two {field} have the same name", (field,))
-
-
-def numbered_sensors(count: int) -> list[str]:
-    return [f"s{number}" for number in range(1, count + 1)]
 
 
 def feature_names(scope: Scope) -> list[str]:

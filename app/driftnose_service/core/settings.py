@@ -8,6 +8,7 @@ from pydantic import Field
 
 from driftnose.features.channels import Channel, Unit
 from driftnose.features.recipe import ExtractorName, Recipe
+from driftnose.files.options import Answers
 from driftnose.settings import AdaptationName, ClassifierName, LossName, Settings, StrategyName
 from driftnose_service.core import limits
 from driftnose_service.core.fields import Body, Name, Number
@@ -40,6 +41,9 @@ class ProjectSettings(Body):
         Field(None, description="The columns of a trace. They set `sensors`.")
     )
     extractor: ExtractorName = Field("transient", description="How a trace becomes features.")
+    import_answers: Answers | None = Field(
+        None, description="What earlier imports were told, such as the roles of columns."
+    )
     strategy: StrategyName = Field("auto", description="How readings are picked for labelling.")
     classifier: ClassifierName = Field("auto", description="What learns from the labels.")
     adaptation: AdaptationName = Field("auto", description="How drift is followed without labels.")

@@ -1,76 +1,33 @@
-"""Import uploaded files into this service, by the path that `driftnose import` takes."""
+"""Import uploaded files. They are read where they arrived, so none ever has a name on disk."""
 
 import gzip
-import shutil
 import zlib
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
-from typing import IO, Any
+from contextlib import nullcontext, suppress
+from functools import partial
+from pathlib import PurePath, PurePosixPath
+from typing import IO
 
 from pydantic import ValidationError
 
-from driftnose.client import ServiceError
-from driftnose_service.core.errors import Invalid, Refusal, TooLarge, invalid
-from driftnose_service.core.roles import Caller, Rule
-from driftnose_service.core.service import Service
+from driftnose.files.faults import Fault
+from driftnose.files.sink import NotAllowed, Sink
+from driftnose.files.source import Allowance, Source
+from driftnose_service.core.errors import Forbidden, Invalid, TooLarge, invalid
 from driftnose_service.features.imports.options import ImportOptions
-from driftnose_service.features.imports.run import FileReport, run
-from driftnose_service.features.labels import results
-from driftnose_service.features.labels.schemas import ResultsIn
-from driftnose_service.features.projects import logic as projects
-from driftnose_service.features.projects.schemas import ProjectChange
-from driftnose_service.features.readings.commits import dry_run
-from driftnose_service.features.readings.ingest import store_readings
-from driftnose_service.features.readings.schemas import ReadingsIn
-from driftnose_service.features.traces.logic import store_traces
-from driftnose_service.features.traces.schemas import TracesIn
+from driftnose_service.features.imports.reports import FileReport
+from driftnose_service.features.imports.run import run
 
 MOST_FILES = 2000
 MOST_UNZIPPED = 2**28  # bytes
+MOST_LINES = 1_048_576  # of one file; as many as a spreadsheet has
+UNPACKING_MEMORY, UNPACKING_SECONDS = 640 * 2**20, 300
 DEEPEST = 8  # folders that are kept of a file's path
 LONGEST_NAME = 255  # bytes
 Upload = tuple[str, IO[bytes]]  # its name, and its content
 
 
-@dataclass(frozen=True)
-class LocalTarget:
-    """The few calls that an import makes, without HTTP."""
-
-    service: Service
-    caller: Caller
-    project: str
-
-    def call(self, method: str, path: str, body: Any = None) -> Any:
-        try:
-            return self._answer(method, path, body)
-        except Refusal as refusal:
-            raise ServiceError(
-                str(refusal), refusal.status, refusal.location, refusal.cause
-            ) from None
-
-    def _answer(self, method: str, path: str, body: Any) -> Any:
-        service, project, caller = self.service, self.project, self.caller
-        if method == "GET":
-            with service.read(project) as scope:
-                return projects.show(scope).model_dump()
-        if method == "PUT":
-            Rule().check(self.caller, project)
-            return projects.put(service, project, ProjectChange(**body))
-        if path == "/traces":
-            return store_traces(service, project, TracesIn.model_validate_json(body), caller)
-        if path == "/readings/check":
-            return dry_run(service, project, ReadingsIn.model_validate_json(body), caller)
-        given = (ResultsIn if path == "/results" else ReadingsIn).model_validate_json(body)
-        with service.write(project, caller) as scope:
-            if isinstance(given, ResultsIn):
-                return results.apply(scope, given).model_dump()
-            return store_readings(scope, given)
-
-
-def import_uploads(target: LocalTarget, files: Sequence[Upload], given: str) -> list[FileReport]:
+def import_uploads(sink: Sink, files: Sequence[Upload], given: str) -> list[FileReport]:
     """`given` holds the options, as JSON."""
     try:
         options = ImportOptions.model_validate_json(given)
@@ -78,39 +35,41 @@ def import_uploads(target: LocalTarget, files: Sequence[Upload], given: str) -> 
         raise Invalid(str(invalid(error.errors())), ("options",)) from None
     options.timezone = options.timezone or "UTC"
     try:
-        with TemporaryDirectory() as folder:
-            return list(run(_save(files, Path(folder), options), options, target))
-    except ServiceError as error:
-        raise Refusal(str(error), status=error.status) from None
+        return list(run(_sources(files, options), options, sink))
+    except Fault as fault:
+        raise Invalid(str(fault), ("options",)) from None
+    except NotAllowed as error:
+        raise Forbidden(str(error)) from None
 
 
-def _save(files: Sequence[Upload], folder: Path, options: ImportOptions) -> list[Path]:
-    paths, room = [], MOST_UNZIPPED
+def _sources(files: Sequence[Upload], options: ImportOptions) -> list[Source]:
+    allowance = Allowance(MOST_UNZIPPED, MOST_LINES, UNPACKING_MEMORY, UNPACKING_SECONDS)
+    sources: dict[PurePath, Source] = {}
     for name, file in files:
-        parts = PurePosixPath(name.replace("\\", "/").lstrip("/")).parts[-DEEPEST:]
-        if (
-            not parts
-            or ".." in parts
-            or not name.isprintable()
-            or any(len(p.encode()) > LONGEST_NAME for p in parts)
-        ):
-            raise Invalid(f"{name[:80]!r} is not usable as a file's name", ("files",))
-        if options.labels_from == "folder" and len(parts) < 2:
+        path = _path(name)
+        if options.labels_from == "folder" and len(path.parts) < 2:
             raise Invalid(f"{name!r} came without its folder, which is to be its label", ("files",))
-        paths.append(path := folder.joinpath(*parts))
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("xb") as saved:
-                shutil.copyfileobj(file, saved)
-        except (FileExistsError, NotADirectoryError):
-            raise Invalid(f"{name!r} was sent twice", ("files",)) from None
-        if path.suffix.lower() == ".gz" and (room := room - _unzipped_size(path, room)) <= 0:
-            raise TooLarge("they unzip to over 256 MiB; use driftnose import", ("files",))
-    return paths
+        if path in sources:
+            raise Invalid(f"{name!r} was sent twice", ("files",))
+        if path.suffix.lower() == ".gz":
+            allowance.size -= _unzipped_size(file, allowance.size)
+            if allowance.size <= 0:
+                raise TooLarge("they unzip to over 256 MiB; use driftnose import", ("files",))
+        sources[path] = Source(path, partial(nullcontext[IO[bytes]], file), allowance, sources.get)
+    return list(sources.values())
 
 
-def _unzipped_size(path: Path, most: int) -> int:
+def _path(name: str) -> PurePath:
+    parts = PurePosixPath(name.replace("\\", "/").lstrip("/")).parts[-DEEPEST:]
+    too_long = any(len(part.encode()) > LONGEST_NAME for part in parts)
+    if not parts or ".." in parts or not name.isprintable() or too_long:
+        raise Invalid(f"{name[:80]!r} is not usable as a file's name", ("files",))
+    return PurePosixPath(*parts)
+
+
+def _unzipped_size(file: IO[bytes], most: int) -> int:
     """Count no further than `most`. A corrupt file is left for its reader to report."""
-    with suppress(gzip.BadGzipFile, EOFError, zlib.error), gzip.open(path) as file:
-        return file.seek(most)
-    return 0
+    with gzip.open(file) as content:
+        with suppress(gzip.BadGzipFile, EOFError, zlib.error):
+            content.seek(most)
+        return content.tell()

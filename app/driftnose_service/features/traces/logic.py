@@ -5,9 +5,10 @@ import numpy as np
 from driftnose.features.cutting import find_exposures
 from driftnose.features.recipe import Extracted, Recipe
 from driftnose.features.transient import REFERENCE_RATE_HZ
+from driftnose.files.names import numbered_sensors
 from driftnose_service.core import limits
 from driftnose_service.core.errors import Invalid, Location, NotFound, TooLarge
-from driftnose_service.core.layout import numbered_sensors, set_dimension, store_settings
+from driftnose_service.core.layout import set_dimension, store_settings
 from driftnose_service.core.lookups import get_reading
 from driftnose_service.core.roles import Caller
 from driftnose_service.core.service import Scope, Service

@@ -4,9 +4,10 @@ import numpy as np
 from sqlalchemy import bindparam, delete, select, update
 
 from driftnose.features.recipe import Recipe
+from driftnose.files.names import numbered_sensors
 from driftnose_service.core import lifecycle
 from driftnose_service.core.errors import Conflict, Invalid
-from driftnose_service.core.layout import numbered_sensors, set_dimension, store_settings
+from driftnose_service.core.layout import set_dimension, store_settings
 from driftnose_service.core.lookups import devices_of
 from driftnose_service.core.service import Scope
 from driftnose_service.features.traces.deriving import Derived, Deriver

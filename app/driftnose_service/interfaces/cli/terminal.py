@@ -1,5 +1,6 @@
 """How commands report progress and failure."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
@@ -17,12 +18,16 @@ def fail(message: object) -> NoReturn:
 
 
 def progress_bar() -> Progress:
+    """It shows only on a terminal, and goes when it is done."""
     return Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         MofNCompleteColumn(),
         TimeRemainingColumn(),
         console=Console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+        redirect_stdout=sys.stdout.isatty(),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from driftnose_service.core.settings import ProjectSettings
 
 GROUPS = {
-    "Sensors": ("sensors", "columns", "channels", "extractor"),
+    "Sensors": ("sensors", "columns", "channels", "extractor", "import_answers"),
     "Learning": ("strategy", "classifier", "adaptation", "loss", "requests_per_pool", "seed"),
 }
 OTHERS = "Requests and records"
@@ -35,6 +35,10 @@ def settings_form(settings: ProjectSettings) -> dict[str, list[Input]]:
 
 
 def _kind_and_text(shape: dict[str, Any], value: Any) -> tuple[str, str]:
+    if "$ref" in shape:
+        return "json", json.dumps(
+            {k: v for k, v in value.items() if v not in ({}, [])}
+        ) if value else ""
     if shape["type"] == "array" and "$ref" in shape["items"]:
         return "json", "[" + ",\n ".join(map(json.dumps, value)) + "]" if value else ""
     if shape["type"] == "array":

@@ -1,9 +1,11 @@
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
 from driftnose.charts import STYLE
+from driftnose.files.formats import READABLE
+from driftnose.files.options import Role
 from driftnose_service.core import limits
 from driftnose_service.core.errors import Forbidden, Unauthorised
 from driftnose_service.core.fields import Body, DeviceName
@@ -55,7 +57,8 @@ def settings(request: Request, service: ServiceIn, project: ProjectIn) -> Respon
 @pages.get("/projects/{project}/files")
 def files(request: Request, service: ServiceIn, project: ProjectIn) -> Response:
     with service.read(project):
-        return render(request, "files.html", project=project, section="files")
+        known = {"readable": READABLE, "roles": get_args(Role)}
+        return render(request, "files.html", project=project, section="files", **known)
 
 
 @pages.get("/projects/{project}/label")

@@ -9,8 +9,8 @@ import numpy as np
 
 from driftnose.arrays import Floats
 from driftnose.datasets.batches import Dataset
-from driftnose.datasets.uci import GASES as UCI_GASES
 from driftnose.features.recipe import Recipe
+from driftnose.files.uci import GASES as UCI_GASES
 from driftnose.simulation import GASES, SimulatedNose
 from driftnose.simulation.nose import RATE_HZ
 

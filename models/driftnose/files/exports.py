@@ -1,0 +1,59 @@
+"""driftnose's own exports, whose columns need no inference."""
+
+from collections.abc import Iterator
+
+from pydantic_core import from_json
+
+from driftnose.files.cells import parse_time
+from driftnose.files.decimals import Numbers, blocks, mark_of
+from driftnose.files.faults import Fault, counted, listed, within
+from driftnose.files.keys import Keys
+from driftnose.files.options import Project
+from driftnose.files.records import Facts, Part, PassedOver, Readings
+from driftnose.files.roles import Layout
+from driftnose.files.rows import Row
+from driftnose.files.sheet import Sheet
+from driftnose.spreadsheet import unescaped
+
+IDENTITY = ["reading_id", "device", "key", "sample", "measured_at"]
+FACTS = [*IDENTITY, "received_at", "label", "metadata"]
+SIXTH_COLUMNS = {"received_at", "created_at", "label"}  # of readings, labels and predictions
+
+
+def is_export(sheet: Sheet) -> bool:
+    sixth = sheet.names[len(IDENTITY) :][:1]
+    return sheet.names[: len(IDENTITY)] == IDENTITY and bool(SIXTH_COLUMNS.intersection(sixth))
+
+
+def read_export(sheet: Sheet, project: Project) -> Part:
+    if sheet.names[: len(FACTS)] != FACTS:
+        raise Fault("it is an export of labels or predictions; import the export of readings")
+    columns = [_feature_name(unescaped(name)) for name in sheet.names[len(FACTS) :]]
+    order = Layout(columns, [], set()).positions(project.columns or columns)
+    features, passed, keys = [len(FACTS) + n for n in order], PassedOver(), Keys()
+
+    def facts_of(row: Row) -> Facts:
+        cells = row.cells[: len(FACTS)]
+        _, device, key, sample, time, _, label, metadata = (
+            cell if cell in project.classes else unescaped(cell) for cell in cells
+        )
+        with within(f"line {row.line}"):
+            moment, details = parse_time(time, False), from_json(metadata or "{}")
+        return Facts(
+            row.line, label or None, None, sample or None, device, moment, details, key or None
+        )
+
+    def records() -> Iterator[Readings]:
+        mark = mark_of(sheet.sample, lambda: sheet.rows(PassedOver()), features, sheet.separator)
+        for rows in blocks(sheet.rows(passed)):
+            values = Numbers(sheet.names, mark).parse(rows, features)
+            yield keys.fill(Readings(list(map(facts_of, rows)), values))
+
+    notes = [f"an export of readings, with {counted(len(order), 'feature')}: {listed(columns)}"]
+    learned = {} if project.dimension else {"columns": project.columns or columns}
+    return Part("table", records(), notes, passed, columns=columns, settings=learned)
+
+
+def _feature_name(name: str) -> str:
+    """An export writes `feature label` for a feature whose name is taken."""
+    return bare if (bare := name.removeprefix("feature ")) in FACTS else name

@@ -1,0 +1,92 @@
+"""What a column's name says of it. Names are matched by their words, units apart."""
+
+import re
+from typing import Literal
+
+from driftnose.files.options import Role
+
+# Beside the roles: names that say what they do only if the column's values agree.
+Hint = Role | Literal["maybe label", "maybe time", "sensor name", "value"]
+
+SECONDS = {"us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86_400.0}
+_TIME_UNITS = {
+    "us": "us µs μs micros microseconds",
+    "ms": "ms msec millis millisecond milliseconds timems",
+    "s": "s sec secs second seconds times",
+    "min": "min mins minute minutes",
+    "h": "h hr hour hours",
+    "d": "day days",
+}
+_TIME = "time|timestamp|datetime|date|elapsed|uptime|epoch|unix|clock|zeit|datum|fecha|waktu"
+_TIME_UNIT = "|".join(" ".join(_TIME_UNITS.values()).split())
+_SMELL = "gas|target|result|substance|analyte|odou?r|smell|scent|aroma|compound|category|species"
+
+# The first pattern that matches all of a name's words decides.
+_PATTERNS: list[tuple[Hint, str]] = [
+    ("metadata", r"(predicted|pred|prediction|received|metadata)( .*)?"),
+    ("label", r"(.* )?(labels?|class|classes|classname)( name| id| no| number)?|ground truth"),
+    ("label", rf"({_SMELL}) ?(type|name|kind)"),
+    ("amount", r"(.* )?(conc|concentration|amount)( .*)?|pp[mb]"),
+    ("maybe label", rf"((true|actual|target) )?({_SMELL})( id)?|y|classification"),
+    ("sample", r"(sample|vial|specimen)( ?(name|id|no|number|code))?"),
+    ("key", r"key"),
+    ("device", r"device( ?(name|id))?"),
+    ("file", r"file ?(name|path)?|path"),
+    ("sensor name", r"(entity|sensor|channel)( (id|name|type))?|field|name|variable|metric|topic"),
+    ("value", r"(sensor )?(value|val|state|reading)"),
+    ("time", r"(measured|created|recorded|updated) ?at|last (changed|updated)|x value"),
+    ("time", rf"(({_TIME}|stamp|utc|local) ?)+( ({_TIME_UNIT}))?|millis|ms|seconds|day"),
+    ("maybe time", rf"(.* )?({_TIME}|millis)( .*)?|ts|t|(t |(?=..))({_TIME_UNIT})"),
+    ("context", r"(.* )?(temp|temperat\w+|hum|humd|humi|humid\w*|rh|relativehumidity)\d*( .*)?"),
+    ("context", r"(.* )?(pres|press|pressure|altitude|dew ?point)\d*( .*)?|ah|alt"),
+    ("metadata", r"|unnamed \d+|index|idx|index level \d|row|no|nr|n|number|count|counter|seq"),
+    ("metadata", r"(.* )?id|readingid|(.* )?(battery|batt|vbat|rssi|snr|heap)( .*)?"),
+    (
+        "metadata",
+        r"(batch|lot|run|trial|rep|repeat|replicate|visit|session|group|cycle|step)( \D*)?",
+    ),
+    ("metadata", r"lat|latitude|lon|lng|longitude|elevation|year|month|week|table|measurement"),
+    ("metadata", r"(notes?|comments?|remarks?|status|operator|units?|phase|location|site)( .*)?"),
+]
+_HINTS = [(hint, re.compile(pattern)) for hint, pattern in _PATTERNS]
+_SENSOR = re.compile(
+    r"(.* )?((mq|tgs|mics|sgp|ccs|gm|mp|pt|s|r|f|x|a|ch|adc|sensor|channel|field|feature) ?\d+\w?"
+    r"|t?voc|e?co2?|no2|nox|nh3|h2s?|ch4|o3|so2|lpg|alcohol|ethanol|benzene|resistance)( .*)?"
+)
+
+
+def words(name: str) -> str:
+    """
+    >>> words("BME_Humidity (%)"), words("createdAt"), words("T/°C")
+    ('bme humidity', 'created at', 't')
+    """
+    bare = re.sub(r"(?<=.)[(\[/°].*", "", name[:200])
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare).lower()))
+
+
+def hint_of(name: str) -> Hint | None:
+    if name.strip() == "NO":  # nitric oxide, and not a row's number
+        return "sensor"
+    said = words(name)
+    found = next((hint for hint, pattern in _HINTS if pattern.fullmatch(said)), None)
+    return found or ("sensor" if _SENSOR.fullmatch(said) else None)
+
+
+def time_unit_of(name: str) -> str | None:
+    """
+    >>> time_unit_of("Timestamp_ms"), time_unit_of("Time (s)"), time_unit_of("time")
+    ('ms', 's', None)
+    """
+    said = words(re.sub(r"[(\[/]", " ", name)).split()
+    return next(
+        (u for word in said[::-1] for u, n in _TIME_UNITS.items() if word in n.split()), None
+    )
+
+
+def column_key(name: str) -> str:
+    """The same text for `Measured At` and `measured_at`."""
+    return re.sub(r"[\s_-]+", "", name.casefold())
+
+
+def numbered_sensors(count: int) -> list[str]:
+    return [f"s{number}" for number in range(1, count + 1)]

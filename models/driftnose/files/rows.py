@@ -1,0 +1,60 @@
+"""Lines of text as rows of cells."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from driftnose.files.faults import Fault
+
+SEPARATORS = ("\t", ";", "|", ",", " ")  # in order of trust: a comma may be a decimal mark
+# What a serial monitor puts before each line: `12:01:00.123 -> `, or `[2026-02-03 12:01:00] `.
+_MOMENT = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d(?:[.:]\d+)?"
+_STAMP = re.compile(rf"\[({_MOMENT})\] ?|({_MOMENT}) ?-?> ?")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    stamp: str = ""  # when a serial monitor received it
+    unended: bool = False  # no line break follows, so it may be cut off
+    aside: bool = False  # it is known to hold no reading
+
+    @property
+    def filled(self) -> int:
+        """The number of cells up to the last one that is not blank."""
+        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1].strip()), 0)
+
+    def stripped(self) -> "Row":
+        return self._replace(cells=[cell.strip() for cell in self.cells])
+
+
+def unstamped(line: str) -> tuple[str, str]:
+    """A line's stamp, if it has one, and the rest."""
+    match = _STAMP.match(line)
+    return (match[1] or match[2], line[match.end() :]) if match else ("", line)
+
+
+def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    stamp, unended = "", False
+
+    def bare() -> Iterator[str]:
+        nonlocal stamp, unended
+        for line in lines:
+            (stamp, text), unended = unstamped(line), not line.endswith("\n")
+            yield " ".join(text.split()) if separator == " " else text
+
+    reader = csv.reader(bare(), delimiter=separator, skipinitialspace=separator != "\t")
+    try:
+        yield from (Row(reader.line_num, cells, stamp, unended) for cells in reader)
+    except csv.Error as error:
+        raise Fault(error, f"line {reader.line_num}") from None
+
+
+def separator_of(lines: list[str]) -> str:
+    """The first of SEPARATORS that splits most lines."""
+    for separator in SEPARATORS:
+        widths = [row.filled for row in split(lines, separator) if row.filled]
+        if 2 * sum(width > 1 for width in widths) > len(widths):
+            return separator
+    return ";"  # one column; a comma in it is then a decimal mark

@@ -1,0 +1,265 @@
+"""The reader, on files of each kind that users have."""
+
+import io
+import json
+from datetime import timedelta
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+import scipy.io
+from hypothesis import given
+from hypothesis import strategies as st
+
+from driftnose.files.faults import Fault
+from driftnose.files.options import Options
+from driftnose.files.reader import read, read_readings
+from tests.files import LABELS, SNIFF, START, TABLE, lines, source, workbook
+
+NAMES = ["MQ2", "MQ3", "MQ135"]
+TIMES = [START + timedelta(minutes=n) for n in range(len(TABLE))]
+ROWS = list(zip(TIMES, TABLE.tolist(), LABELS, strict=True))
+FRAME = pd.DataFrame(TABLE, columns=NAMES)
+PLAIN = lines(SNIFF)
+
+
+def saved(write):
+    write(file := io.BytesIO())
+    return file.getvalue()
+
+
+def each(form, rows=SNIFF):
+    return "".join(form.format(*row, n=n) + "\n" for n, row in enumerate(rows))
+
+
+def only_part(name, content, **options):
+    [part] = read(source(name, content), Options(timezone="UTC", **options))
+    return part, list(part.records)
+
+
+TABLES = {
+    "counter.csv": lines([n, *row] for n, row in enumerate(TABLE, start=1)),
+    "entries.csv": "created_at,Serial Number,field1,field2,field3,latitude,BME_Humidity\n"
+    + lines([t, 70 + n, *v, "", 40.5] for n, (t, v, _) in enumerate(ROWS)),
+    "units.csv": "a,b,c\n" + each("{} kOhm,{}mV,{} ppm", TABLE),
+    "summary.csv": "name,a,b,c\n" + each("run {n},{},{},{}", TABLE) + "Mean,1,2,3\nBy Ann\n",
+    "pandas.csv": pd.DataFrame(TABLE).to_csv(),
+    "twins.csv": "a,A,b\n" + lines(TABLE),
+    "stacked.csv": "entity_id,state,last_changed\n"
+    + lines(
+        [name, v[n], t + timedelta(milliseconds=40 * n)]
+        for n, name in enumerate(NAMES)
+        for t, v, _ in ROWS
+    ),
+    "lines.jsonl": '{"status": "warming"}\n' + FRAME.to_json(orient="records", lines=True),
+    "records.json": FRAME.to_json(orient="records", indent=1),
+    "topics.log": each('8:0{n}:00 tele/nose = {{"ADC": {{"A0": {}, "A1": {}, "A2": {}}}}}', TABLE),
+    "frame.parquet": saved(FRAME.to_parquet),
+    "matrix.npy": saved(lambda file: np.save(file, TABLE)),
+    "matrix.mat": saved(lambda file: scipy.io.savemat(file, {"X": TABLE, "y": [0, 1] * 4})),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_table_gives_its_sensors_alone(name):
+    part, [readings] = only_part(name, TABLES[name])
+    assert (part.kind, readings.values.tolist()) == ("table", TABLE.tolist())
+
+
+BOOT = "rst:0x1 (POWERON_RESET),boot:0x13\nmode:DIO, clock div:1\nConnecting, please wait...\n"
+IMPULSE = {"interval_ms": 250, "sensors": [{"name": n} for n in NAMES], "values": SNIFF.tolist()}
+LOGS = {  # the content, the seconds from first to last step, and the lines passed over
+    "stamped.txt": (each("12:01:{n:02}.123 -> {},{},{}"), 39, []),
+    "bracketed.log": (each("[2026-02-03 12:01:{n:02}] {} {} {}"), 39, []),
+    "pairs.txt": (each("MQ2:{}, MQ3:{}, MQ135:{}"), None, []),
+    "cut pairs.txt": (
+        "35=7\n" + each("MQ2 = {} | MQ3 = {} | MQ135 = {}") + "MQ2 = 3",
+        None,
+        [1, 42],
+    ),
+    "a pair a line.txt": (
+        "R0 = 9.8\n" + each("MQ 2: {} ppm\nMQ 3: {}\nMQ 135: {}\n---"),
+        None,
+        [1],
+    ),
+    "boot.txt": (BOOT + "millis,a,b,c\n" + each("{n}000,{},{},{}"), 39, [1, 2, 3]),
+    "status.txt": (lines(SNIFF[:9]) + "WiFi lost, retry 3\n" + lines(SNIFF[9:]), None, [10]),
+    "cut.txt": ("10,520\n" + PLAIN + "300,4", None, [1, 42]),
+    "cut digits.txt": ("0,410,520\n" + PLAIN + "300,410,5", None, [1, 42]),
+    "noise at boot.txt": (b"\xe0\x81rl\x9d\r\n" + PLAIN.encode(), None, [1]),
+    "units row.csv": ("Time,a,b,c\nms,V,V,V\n" + each("{n}00,{},{},{}"), 3.9, []),
+    "numbered.csv": ("Sample,a,b,c\n" + each("{n},{},{},{}"), None, []),
+    "stacked.csv": ("t (s),sensor,value\n" + each("{n},a,{}\n{n},b,{}\n{n},c,{}"), 39, []),
+    "impulse.json": (json.dumps({"payload": IMPULSE}), None, []),
+}
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_a_log_gives_its_trace_and_lists_what_is_passed_over(name):
+    content, seconds, passed = LOGS[name]
+    part, [trace] = only_part(name, content)
+    assert trace.samples.tolist() == SNIFF.tolist()
+    assert (None if trace.times is None else trace.times[-1]) == seconds
+    assert trace.rate_hz == (4 if name == "impulse.json" else None)
+    assert sorted(line for line, _ in part.passed_over.lines) == passed
+
+
+NOISE = np.random.default_rng(0).integers(100, 900, (1500, 3))
+
+
+def dated(rows, seconds):
+    times = (START + timedelta(seconds=n * seconds) for n in range(len(rows)))
+    return "time,a,b,c\n" + lines([time, *row] for time, row in zip(times, rows, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        ("Timestamp_ms,a,b,c\n" + each("{n}00,{},{},{}", NOISE[:30]), "traces"),
+        (each("0.{n:02},{},{},{}", NOISE[:30]), "traces"),
+        (dated(NOISE[:30], 2), "traces"),
+        (dated(SNIFF, 60), "table"),
+        (lines(NOISE[:30]), "table"),
+    ],
+    ids=["elapsed", "ticking", "dated closely", "dated far apart", "no clock"],
+)
+def test_the_clock_tells_a_trace_from_a_table(content, kind):
+    assert only_part("a.csv", content)[0].kind == kind
+
+
+@pytest.mark.parametrize(
+    ("content", "question", "answer"),
+    [
+        (dated(NOISE, 1), "dated log of 25 minutes", {"kind": "table"}),
+        (
+            "a,b,Type\n" + each("{},{},{}", np.c_[TABLE[:, :2], [1, 2] * 4]),
+            "Type=sensor",
+            {"roles": {"Type": "sensor"}},
+        ),
+        (
+            "a,Fruit\n" + lines(zip(TABLE[:, 0], LABELS, strict=True)),
+            "--label-column Fruit",
+            {"label_column": "Fruit"},
+        ),
+        ("a,b\n1,2\n5,ERR\n3,9\n", "line 3, column b: .*--missing ERR", {"missing": ["ERR"]}),
+    ],
+    ids=["a monitor", "numbers", "words", "a bad value"],
+)
+def test_a_doubt_is_asked_about_with_the_first_rows(content, question, answer):
+    with pytest.raises(Fault, match=question) as refusal:
+        only_part("a.csv", content)
+    assert refusal.value.preview.rows[0] == content.splitlines()[1].split(",")
+    assert only_part("a.csv", content, **answer)[0].kind == "table"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.txt", PLAIN + "300,ovf,520\n" + PLAIN, "line 41, column 2: 'ovf' is not a number"),
+        ("a.txt", PLAIN + "ERR,ERR,ERR\n" + PLAIN, "line 41, column 1"),
+        ("a.txt", PLAIN + "300,410\n" + PLAIN, "line 41: it has 2 cells, not 3"),
+        ("a.csv", "a,b\n1 kOhm,2\n3 MOhm,9\n", "'3 MOhm' is not in kOhm"),
+        ("a.jsonl", '{"a": 1}\n{"a": \n{"a": 7}\n{"a": 2}\n', "line 2: it is not valid JSON"),
+        ("a.json", '{"a": 1, "b": 2}', "neither a list of readings"),
+        ("a.pdf", "%PDF-1.4\n1 0 2\n", "the format .pdf is not known"),
+        ("a.h5", b"\x89HDF\0\0\0\0\x08", "the format .h5 is not known"),
+        ("a.xlsx", "a,b\n1,2\n", "cannot be read as .xlsx"),
+    ],
+    ids=range(9),
+)
+def test_what_cannot_be_read_is_named(name, content, cause):
+    with pytest.raises(Fault, match=cause):
+        only_part(name, content)
+
+
+def test_labels_amounts_and_missing_values():
+    cells = ["1.0", "1", "nan", "#N/A", "-", "Pending", "1.5", "2"]
+    rows = [[*v, label, 5 * n] for n, (v, label) in enumerate(zip(TABLE, cells, strict=True))]
+    rows[-1][0] = "-200.0"
+    content = "gas,b,c,Gas type,conc_ppm\n" + lines(rows)
+    part, [found] = only_part("a.csv", content, missing=["-200"], rename={"gas": "a"})
+    assert [facts.label for facts in found.facts] == ["1", "1", None, None, None, None, "1.5"]
+    assert [facts.amount for facts in found.facts] == [0, 5, 10, 15, 20, 25, 30]
+    assert (part.columns, part.passed_over.count) == (["a", "b", "c"], 1)
+
+
+def test_a_result_is_an_amount_beside_an_analyte():
+    _, [result] = only_part("a.csv", "sample,analyte,result,unit\nV-1,ethanol,12.5,ppm\n")
+    assert (result.sample, result.label, result.amount) == ("V-1", "ethanol", 12.5)
+
+
+def test_each_run_of_a_log_is_a_trace():
+    runs = "".join(each(f"{run},{run // 2},{{n}},{{}},{{}},{{}}") for run in (1, 2, 3))
+    _, traces = only_part("a.csv", "run,class,time_s,a,b,c\n" + runs)
+    assert [(t.facts.label, len(t.samples)) for t in traces] == [("0", 40), ("1", 40), ("1", 40)]
+
+
+def test_every_sheet_is_accounted_for_and_may_give_the_label():
+    sheets = {"About": [["Boards", 3], ["Days", 9]], "Blank": []}
+    sheets |= {"tea": [NAMES, *TABLE[::2].tolist()], "cocoa": [NAMES, *TABLE[1::2].tolist()]}
+    book = source("a.xlsx", workbook(sheets))
+    assert [part.kind for part in read(book)] == ["nothing", "nothing", "table", "table"]
+    found, _ = read_readings(book, Options(labels_from="sheet"))
+    assert [facts.label for facts in found.facts] == ["tea"] * 4 + ["cocoa"] * 4
+    assert len(read_readings(book, Options(sheets=["tea"]))[0].facts) == 4
+
+
+def test_a_sheet_that_would_fill_the_memory_is_refused():
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["CB1000000"] = 1, 2
+    sparse = source("a.xlsx", saved(book.save))
+    sparse.allowance.memory = 2**28
+    with pytest.raises(Fault, match=r"cannot be read as \.xlsx"):
+        read(sparse)
+
+
+def test_a_character_beyond_the_first_block_decides_the_encoding():
+    content = "a,b,label\n" + "1.5,2.5,air\n" * 8000 + "1.5,2.5,café\n"
+    for encoding in ("utf-8", "cp1252", "utf-16"):
+        assert read_readings(source("a.csv", content.encode(encoding)))[0].facts[-1].label == "café"
+
+
+numbers = st.floats(-1e9, 1e9).map(lambda value: round(value, 4) + 0.0)
+row_lists = st.lists(
+    st.tuples(st.lists(numbers, min_size=3, max_size=3), st.sampled_from(["thé", "a b", "No 5"])),
+    min_size=1,
+    max_size=12,
+)
+
+
+@given(
+    rows=row_lists,
+    dialect=st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", "."), (" | ", ".")]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    ending=st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+    title=st.sampled_from(["", "Bench 2\n", "# made by Ann\n\n"]),
+    dates=st.sampled_from(["%Y-%m-%d %H:%M", "%d.%m.%Y %H:%M:%S", "%Y-%m-%dT%H:%M:%SZ", "%s"]),
+    order=st.permutations(range(5)),
+    quote=st.sampled_from(["", '"']),
+)
+def test_a_table_in_any_spelling_reads_back(
+    rows, dialect, encoding, ending, title, dates, order, quote
+):
+    (separator, mark), times = dialect, [START + timedelta(hours=n) for n in range(len(rows))]
+    table = [[*NAMES, "Gas type", "created_at"]]
+    for (values, label), time in zip(rows, times, strict=True):
+        written = f"{time.timestamp():.0f}" if dates == "%s" else time.strftime(dates)
+        table.append([*(f"{value:.4f}".replace(".", mark) for value in values), label, written])
+    text = title + lines(([quote + row[n] + quote for n in order] for row in table), separator)
+    part, [found] = only_part("a.csv", text.replace("\n", ending).encode(encoding))
+    back = found.values[:, [part.columns.index(name) for name in NAMES]].tolist()
+    assert list(zip(back, (facts.label for facts in found.facts), strict=True)) == rows
+    assert [facts.measured_at for facts in found.facts] == times
+
+
+@given(rows=row_lists, orient=st.sampled_from(["lines", "list", "pairs"]))
+def test_named_values_read_back(rows, orient):
+    records = [dict(zip(NAMES, values, strict=True)) for values, _ in rows]
+    content = {
+        "lines": "\n".join(map(json.dumps, records)) + "\n",
+        "list": json.dumps(records),
+        "pairs": lines([f"{name}={value}" for name, value in r.items()] for r in records),
+    }[orient]
+    found, _ = read_readings(source("a.jsonl" if orient == "lines" else "a.txt", content))
+    assert found.values.tolist() == [values for values, _ in rows]
