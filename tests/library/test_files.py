@@ -159,6 +159,7 @@ def test_a_doubt_is_asked_about_with_the_first_rows(content, question, answer):
         ("a.txt", PLAIN + "300,ovf,520\n" + PLAIN, "line 41, column 2: 'ovf' is not a number"),
         ("a.txt", PLAIN + "ERR,ERR,ERR\n" + PLAIN, "line 41, column 1"),
         ("a.txt", PLAIN + "300,410\n" + PLAIN, "line 41: it has 2 cells, not 3"),
+        ("a.csv", "MQ2,MQ3\n1,nan\n7,nan\n", "line 2, column MQ3"),
         ("a.csv", "a,b\n1 kOhm,2\n3 MOhm,9\n", "'3 MOhm' is not in kOhm"),
         ("a.jsonl", '{"a": 1}\n{"a": \n{"a": 7}\n{"a": 2}\n', "line 2: it is not valid JSON"),
         ("a.json", '{"a": 1, "b": 2}', "neither a list of readings"),
@@ -166,7 +167,7 @@ def test_a_doubt_is_asked_about_with_the_first_rows(content, question, answer):
         ("a.h5", b"\x89HDF\0\0\0\0\x08", "the format .h5 is not known"),
         ("a.xlsx", "a,b\n1,2\n", "cannot be read as .xlsx"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_what_cannot_be_read_is_named(name, content, cause):
     with pytest.raises(Fault, match=cause):

@@ -32,6 +32,8 @@ _TIME = re.compile(
 
 def looks_numeric(cell: str) -> bool:
     """Whether it is a number, perhaps with a unit."""
+    if cell.replace(".", "", 1).isdecimal():
+        return True
     return bool(_NUMERIC.fullmatch(cell)) and not _DAY_AND_MONTH.fullmatch(cell)
 
 
@@ -46,6 +48,8 @@ def split_unit(cell: str) -> tuple[str, str]:
 
 def roughly(cell: str, likely_mark: str = ".") -> float:
     """Parse well enough to tell a layout, before the decimal mark is known. NaN if no number."""
+    if likely_mark == "." and len(cell) < 100 and cell.replace(".", "", 1).isdecimal():
+        return float(cell)
     for mark in (likely_mark, ".", ","):
         with suppress(ValueError):
             value = parse_number(split_unit(cell)[0], mark)

@@ -1,5 +1,6 @@
 """Parse a sheet's numbers, many rows at a time."""
 
+import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -77,10 +78,8 @@ class Numbers:
                 raise ValueError(f"{cell!r} is not in {self.units[n]}, as the cells above it are")
             return parse_number(number, self.mark)
         except ValueError as error:
-            hint = (
-                "" if looks_numeric(cell) else f"; --missing {cell[:40] or 'nan'} skips such rows"
-            )
-            raise self.fault(row, n, f"{error}{hint}") from None
+            hint = f"; --missing {shlex.quote(cell[:40] or 'nan')} skips such rows"
+            raise self.fault(row, n, error if looks_numeric(cell) else f"{error}{hint}") from None
 
     def fault(self, row: Row, n: int, cause: object) -> Fault:
         name = self.names[n].removeprefix("column ") if self.names else ""

@@ -97,12 +97,7 @@ def _json_sheet(document: Any) -> Sheet | None:
             notes = ["Edge Impulse's format"]
             return sheet and replace(sheet, is_log=True, rate_hz=rate, notes=notes)
         case [dict(), *_]:
-            records = list(map(pairs.flattened, document))
-            fields = pairs.Fields.of(records[:HEAD_LINES])
-            rows = [
-                fields.row(n, record, "no reading") for n, record in enumerate(records, start=1)
-            ]
-            return sheet_of(lambda: rows, names=fields.names)
+            return _listed_objects(document)
         case [list(), *_]:
             return _listed_rows(document, None)
         case dict():
@@ -110,6 +105,16 @@ def _json_sheet(document: Any) -> Sheet | None:
             if len(lists) == 1 and isinstance(lists[0][0], dict):  # such as ThingSpeak's `feeds`
                 return _json_sheet(lists[0])
     raise Fault("this JSON is neither a list of readings nor in Edge Impulse's format")
+
+
+def _listed_objects(objects: list[Any]) -> Sheet | None:
+    fields = pairs.Fields.of(list(map(pairs.flattened, objects[:HEAD_LINES])))
+
+    def read() -> Iterator[Row]:
+        numbered = enumerate(map(pairs.flattened, objects), start=1)
+        return (fields.row(n, values, "no reading") for n, values in numbered)
+
+    return sheet_of(read, names=fields.names)
 
 
 def _listed_rows(rows: list[Any], names: list[str] | None) -> Sheet | None:

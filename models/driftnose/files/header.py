@@ -9,7 +9,8 @@ from driftnose.files.names import hint_of
 from driftnose.files.rows import Row
 
 TELLING_ROWS = 60  # of the sample's last rows; they show what a reading looks like
-FAILED = {*NOTHING, "inf", "-inf", "ovf", "err", "error", "none"}  # in place of a number
+OVERFLOWS = {"nan", "inf", "-inf", "ovf"}  # what a board prints for a number that it cannot
+FAILED = {*NOTHING, *OVERFLOWS, "err", "error", "none"}  # in place of a number
 _UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|raw|adc|counts?|a\.?u\.?|seconds|hh:mm:ss|-|", re.I)
 
 

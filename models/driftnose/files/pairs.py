@@ -11,7 +11,7 @@ from pydantic_core import from_json
 
 from driftnose.files.cells import UNIT, looks_like_time, looks_numeric
 from driftnose.files.faults import Fault
-from driftnose.files.rows import Row, unstamped
+from driftnose.files.rows import MOST_CELLS, Row, unstamped
 
 Values = dict[str, str]
 _NAME = r"[^\W\d][\w.()/%°-]{0,40}(?: [\w.()/%°-]{1,20}){0,3}?"
@@ -31,6 +31,8 @@ def flattened(value: Any, path: str = "") -> Values:
     if not isinstance(value, dict | list):
         text = value if isinstance(value, str) else json.dumps(value)
         return {path: "" if value is None else text}
+    if len(value) > MOST_CELLS:
+        raise Fault(f"a reading has over {MOST_CELLS:,} values")
     inside = value.items() if isinstance(value, dict) else enumerate(value, start=1)
     prefix = path and f"{path[:200]}."
     return {k: v for name, one in inside for k, v in flattened(one, f"{prefix}{name}").items()}
@@ -101,7 +103,7 @@ class Fields:
         """A line with few of the usual names is a message."""
         if 2 * len(self.usual.intersection(values)) < len(self.usual):
             return Row(line, [text], aside=True)
-        if new := values.keys() - self.names:
+        if new := values.keys() - set(self.names):
             raise Fault(f"{min(new)[:40]!r} is in none of the first lines", f"line {line}")
         return Row(line, [values.get(name, "") for name in self.names])
 

@@ -20,7 +20,7 @@ from driftnose.files.records import PassedOver
 from driftnose.files.rows import Row
 from driftnose.files.sheet import Sheet
 
-MOST_CELLS = 20_000_000
+MOST_CELLS = 4_000_000  # such a sheet is held in memory as text
 FEWEST_STEPS = 16
 SMOOTHER = 0.25  # along time, a trace changes at most this much as from channel to channel
 SAME_SCAN_SECONDS = 2.0  # a hub stamps the values of one scan as each arrives

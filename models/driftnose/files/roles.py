@@ -7,8 +7,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from driftnose.files.cells import CLOCK, looks_like_time, looks_numeric, parse_label
+from driftnose.files.cells import CLOCK, NOTHING, looks_like_time, looks_numeric
 from driftnose.files.faults import Fault, listed
+from driftnose.files.header import OVERFLOWS, is_word
 from driftnose.files.names import Hint, column_key, hint_of, words
 from driftnose.files.options import MOST_COLUMNS, Options, Project, Role
 from driftnose.files.patterns import MOST_CLASSES, counts, has_few_whole_numbers, is_clock, ticks
@@ -89,9 +90,9 @@ def answer_keys(sheet: Sheet, said: Mapping[str, Said], names: list[str]) -> dic
 
 
 def _inferred(sheet: Sheet, n: int, hint: Hint | None) -> Role:
-    cells = [cell for cell in sheet.columns[n] if parse_label(cell)]
+    cells = [cell for cell in sheet.columns[n] if cell.casefold() not in NOTHING]
     numeric, values, name = sheet.numeric[n], sheet.values[:, n], words(sheet.names[n])
-    dated = 2 * sum(map(looks_like_time, cells)) > len(cells)
+    dated = not numeric and 2 * sum(map(looks_like_time, cells)) > len(cells)
     match hint:
         case _ if cells and KEYWORDS.issuperset(cells):
             return "metadata"
@@ -107,8 +108,12 @@ def _inferred(sheet: Sheet, n: int, hint: Hint | None) -> Role:
             return "time"
         case None if dated and (n == 0 or not sheet.named or CLOCK.search(cells[0])):
             return "time"
-        case "sensor" if any(map(looks_numeric, cells)):
+        case "sensor" if any(
+            looks_numeric(c) or c.casefold() in OVERFLOWS for c in sheet.columns[n]
+        ):
             return "sensor"
+        case None if any(map(looks_numeric, cells)) and not any(map(is_word, cells)):
+            return "sensor"  # however many of its values have failed
     if not numeric:
         return "metadata"
     return "context" if hint == "context" or name == "t" else "sensor"

@@ -3,11 +3,13 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from driftnose.files.faults import Fault
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # in order of trust: a comma may be a decimal mark
+MOST_CELLS = 100_000  # of a row
 # What a serial monitor puts before each line: `12:01:00.123 -> `, or `[2026-02-03 12:01:00] `.
 _MOMENT = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d(?:[.:]\d+)?"
 _STAMP = re.compile(rf"\[({_MOMENT})\] ?|({_MOMENT}) ?-?> ?")
@@ -23,7 +25,10 @@ class Row(NamedTuple):
     @property
     def filled(self) -> int:
         """The number of cells up to the last one that is not blank."""
-        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1].strip()), 0)
+        count = len(self.cells)
+        while count and not self.cells[count - 1].strip():
+            count -= 1
+        return count
 
     def stripped(self) -> "Row":
         return self._replace(cells=[cell.strip() for cell in self.cells])
@@ -36,19 +41,20 @@ def unstamped(line: str) -> tuple[str, str]:
 
 
 def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    stamp, unended = "", False
-
-    def bare() -> Iterator[str]:
-        nonlocal stamp, unended
-        for line in lines:
-            (stamp, text), unended = unstamped(line), not line.endswith("\n")
-            yield " ".join(text.split()) if separator == " " else text
-
-    reader = csv.reader(bare(), delimiter=separator, skipinitialspace=separator != "\t")
-    try:
-        yield from (Row(reader.line_num, cells, stamp, unended) for cells in reader)
-    except csv.Error as error:
-        raise Fault(error, f"line {reader.line_num}") from None
+    numbered = enumerate(lines, start=1)
+    for number, line in numbered:
+        stamp, text = unstamped(line)
+        if '"' not in text:
+            cells = text.split() if separator == " " else text.rstrip("\n").split(separator)
+        else:  # a quoted cell may go on in the next lines
+            quoted = chain([text], (line for _, line in numbered))
+            try:
+                cells = next(csv.reader(quoted, delimiter=separator, skipinitialspace=True))
+            except csv.Error as error:
+                raise Fault(error, f"line {number}") from None
+        if len(cells) > MOST_CELLS:
+            raise Fault(f"it has over {MOST_CELLS:,} cells", f"line {number}")
+        yield Row(number, cells, stamp, not line.endswith("\n"))
 
 
 def separator_of(lines: list[str]) -> str:

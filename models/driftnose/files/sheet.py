@@ -16,7 +16,7 @@ from driftnose.files.header import Shape, find_header, is_numeric, is_value, is_
 from driftnose.files.records import PassedOver
 from driftnose.files.rows import Row
 
-SAMPLED_ROWS, FEWEST_SAMPLED_ROWS, SAMPLED_CELLS = 1000, 20, 40_000
+SAMPLED_ROWS, FEWEST_SAMPLED_ROWS, SAMPLED_CELLS = 1000, 3, 60_000
 NEIGHBOURS = 16  # rows that show whether a number at the file's edge has lost digits
 SUMMARIES = {"mean", "average", "avg", "median", "total", "sum", "std", "sd", "stdev", "min", "max"}
 STAMP = "monitor time"  # the name of the column that a serial monitor's stamps make
@@ -110,12 +110,10 @@ def _readings(
     """Leave out titles, comments, status lines and a cut first or last line, and list them."""
     before = deque[Row](maxlen=NEIGHBOURS + 1)
     for row in rows:
-        cells = row.cells
-        usual = len(cells) >= shape.cells and cells[0][:1].isdigit() and not row.aside
-        if not (usual and row.line > header_line and cells[shape.cells - 1][:1].isdigit()):
-            if not row.filled:
-                continue
-            if row.line <= header_line and _is_heading(row, header, header_line):
+        if row.line <= header_line or not _is_plain(row, shape):
+            if not row.filled or (
+                row.line <= header_line and _is_heading(row, header, header_line)
+            ):
                 continue
             if row.line <= header_line or row.aside or _is_remark(row.stripped(), shape, header):
                 passed.add(row.line, _quoted(row))
@@ -132,6 +130,15 @@ def _readings(
             passed.add(last.line, f"cut off: {_quoted(last)}")
         else:
             yield last
+
+
+def _is_plain(row: Row, shape: Shape) -> bool:
+    """A quick test that most readings pass, and no remark does."""
+    if row.aside or not shape.numeric or len(row.cells) < shape.width:
+        return False
+    first, ends = row.cells[0].strip(), (shape.numeric[0], shape.numeric[-1])
+    marked = first.startswith("#") or first.casefold().rstrip(":") in SUMMARIES
+    return not marked and all(looks_numeric(row.cells[n].strip()) for n in ends)
 
 
 def _is_heading(row: Row, header: list[str] | None, header_line: int) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from driftnose.files.faults import Fault, listed
+from driftnose.files.faults import Fault, Preview, listed
 from driftnose.files.kinds import MOST_NOTES, KindInDoubt
+from driftnose.files.names import column_key
 from driftnose.files.options import TRACE_OPTIONS, Options, Project, flag
 from driftnose.files.reader import SHEET_OPTIONS, read
 from driftnose.files.records import Part
@@ -43,7 +44,7 @@ def _look_at(source: Source, options: Options, project: Project) -> Entry:
     try:
         return _entry(source, options, read(source, options, project))
     except KindInDoubt as doubt:
-        return Entry(source, options, doubt=doubt)
+        return Entry(source, options, columns=_columns(doubt.preview), doubt=doubt)
     except Fault:  # it is reported when the file's turn comes
         pass
     # Options that name the columns of the readings do not apply to the sheets beside them.
@@ -64,34 +65,28 @@ def _entry(source: Source, options: Options, parts: list[Part]) -> Entry:
         source,
         options,
         {part.kind for part in parts},
-        frozenset(columns := parts[0].columns),
+        _columns(parts[0].preview),
         {name for part in parts for name in (*part.options, *["sheet"] * bool(part.sheet))},
-        roles >= {"sample", "label"} and len(columns) <= MOST_NOTES,
+        roles >= {"sample", "label"} and len(parts[0].columns) <= MOST_NOTES,
         any(part.label_doubt for part in parts),
     )
+
+
+def _columns(preview: Preview | None) -> frozenset[str]:
+    return frozenset(map(column_key, preview.columns if preview else ()))
 
 
 def _agree_on_kinds(entries: list[Entry]) -> None:
     """Files with the same columns are of one kind. Those in doubt follow the rest."""
     groups = defaultdict(list)
     for entry in entries:
-        if entry.columns and entry.kinds in ({"table"}, {"traces"}):
-            groups[len(entry.columns)].append(entry)
+        if entry.columns and (entry.doubt or entry.kinds in ({"table"}, {"traces"})):
+            groups[entry.columns].append(entry)
     for group in groups.values():
         votes = Counter(kind for entry in group for kind in entry.kinds)
-        for entry in group if len(votes) > 1 else ():
-            if votes["traces"] >= votes["table"]:
-                _settle(entry, "traces")
-            else:
-                entry.doubt = KindInDoubt(
-                    "some of these files look like recordings, and others not"
-                )
-    kinds = {kind for group in groups.values() for e in group for kind in e.kinds}
-    for entry in entries if len(kinds) == 1 else ():
-        if entry.doubt:
-            _settle(entry, min(kinds))
-
-
-def _settle(entry: Entry, kind: str) -> None:
-    entry.options = entry.options.model_copy(update={"kind": kind})
-    entry.kinds, entry.doubt = {kind}, None
+        for entry in group if votes else ():
+            if votes["table"] > votes["traces"] > 0:
+                entry.doubt = KindInDoubt("some of these files look like recordings, others not")
+            elif entry.kinds != {kind := "table" if votes["table"] > votes["traces"] else "traces"}:
+                entry.options = entry.options.model_copy(update={"kind": kind})
+                entry.kinds, entry.doubt = {kind}, None

@@ -3,7 +3,7 @@
 import gzip
 import zlib
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from pathlib import PurePath, PurePosixPath
 from typing import IO
@@ -55,8 +55,12 @@ def _sources(files: Sequence[Upload], options: ImportOptions) -> list[Source]:
             allowance.size -= _unzipped_size(file, allowance.size)
             if allowance.size <= 0:
                 raise TooLarge("they unzip to over 256 MiB; use driftnose import", ("files",))
-        sources[path] = Source(path, partial(nullcontext[IO[bytes]], file), allowance, sources.get)
+        sources[path] = Source(path, partial(_kept_open, file), allowance, sources.get)
     return list(sources.values())
+
+
+def _kept_open(file: IO[bytes]) -> AbstractContextManager[IO[bytes]]:
+    return nullcontext(file)
 
 
 def _path(name: str) -> PurePath:

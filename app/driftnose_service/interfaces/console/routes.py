@@ -57,8 +57,14 @@ def settings(request: Request, service: ServiceIn, project: ProjectIn) -> Respon
 @pages.get("/projects/{project}/files")
 def files(request: Request, service: ServiceIn, project: ProjectIn) -> Response:
     with service.read(project):
-        known = {"readable": READABLE, "roles": get_args(Role)}
-        return render(request, "files.html", project=project, section="files", **known)
+        return render(
+            request,
+            "files.html",
+            project=project,
+            section="files",
+            readable=READABLE,
+            roles=get_args(Role),
+        )
 
 
 @pages.get("/projects/{project}/label")
