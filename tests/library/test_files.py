@@ -83,6 +83,8 @@ LOGS = {  # the content, the seconds from first to last step, and the lines pass
         None,
         [1],
     ),
+    "opened.txt": (each("Data: {}, {}, {}"), None, []),
+    "lists.txt": (each("[{}, {}, {}]"), None, []),
     "boot.txt": (BOOT + "millis,a,b,c\n" + each("{n}000,{},{},{}"), 39, [1, 2, 3]),
     "status.txt": (lines(SNIFF[:9]) + "WiFi lost, retry 3\n" + lines(SNIFF[9:]), None, [10]),
     "cut.txt": ("10,520\n" + PLAIN + "300,4", None, [1, 42]),

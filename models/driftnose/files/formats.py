@@ -9,7 +9,7 @@ from pydantic_core import from_json
 
 from driftnose.files import bosch, packed, pairs
 from driftnose.files.faults import Fault
-from driftnose.files.rows import Row, separator_of, split
+from driftnose.files.rows import Row, opening_of, separator_of, split, unwrapped
 from driftnose.files.sheet import Sheet, sheet_of
 from driftnose.files.source import Source
 from driftnose.files.unpacking import unpack
@@ -53,14 +53,15 @@ def _text_sheet(source: Source) -> Sheet | None:
     if pairs.is_json(telling):
         fields = pairs.Fields.of(list(map(pairs.json_values, head)))
         return sheet_of(lambda: pairs.json_rows(source.lines(), fields), names=fields.names)
-    if telling and pairs.is_paired([line[:2000] for line in telling]):
+    if not (opening := opening_of(telling)) and pairs.is_paired([t[:2000] for t in telling]):
         names = pairs.usual_names(head)
-        return sheet_of(lambda: pairs.paired_rows(source.lines(), names), ";", names)
-    return _delimited(source, separator_of(telling))
+        sheet = sheet_of(lambda: pairs.paired_rows(source.lines(), names), ";", names)
+        return sheet and replace(sheet, is_serial=True)
+    return _delimited(source, separator_of(list(unwrapped(telling, opening))), opening)
 
 
-def _delimited(source: Source, separator: str) -> Sheet | None:
-    return sheet_of(lambda: split(source.lines(), separator), separator)
+def _delimited(source: Source, separator: str, opening: str = "") -> Sheet | None:
+    return sheet_of(lambda: split(unwrapped(source.lines(), opening), separator), separator)
 
 
 def _unknown(source: Source) -> Fault:

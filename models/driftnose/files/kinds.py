@@ -80,11 +80,16 @@ def _by_evidence(parser: Parser) -> Kind:
             return "traces"
         if times.unit and step > 2 * elapsed:  # the dates only say on which day it was recorded
             return "traces"
-    if times.date is not None or owners or len(sensors) > MOST_USUAL_CHANNELS:
+    if (
+        times.date is not None
+        or (owners and not sheet.is_serial)
+        or len(sensors) > MOST_USUAL_CHANNELS
+    ):
         return "table"
     if (roughness := _roughness(parser)) < SMOOTH:
         return "traces"
-    if rows < FEWEST_SMOOTH_STEPS or (roughness > ROUGH and not _is_flat(parser)):
+    scattered = roughness > ROUGH and not _is_flat(parser) and not sheet.is_serial
+    if rows < FEWEST_SMOOTH_STEPS or scattered:
         return "table"
     raise KindInDoubt("it has no clock, and its rows may or may not follow on from each other")
 

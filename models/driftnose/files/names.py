@@ -32,7 +32,10 @@ _PATTERNS: list[tuple[Hint, str]] = [
     ("key", r"key"),
     ("device", r"device( ?(name|id))?"),
     ("file", r"file ?(name|path)?|path"),
-    ("sensor name", r"(entity|sensor|channel)( (id|name|type))?|field|name|variable|metric|topic"),
+    (
+        "sensor name",
+        r"(entity|sensor|channel)( (id|name|type))?|field|name|variable|parameter|metric|topic",
+    ),
     ("value", r"(sensor )?(value|val|state|reading)"),
     ("time", r"(measured|created|recorded|updated) ?at|last (changed|updated)|x value"),
     ("time", rf"(({_TIME}|stamp|utc|local) ?)+( ({_TIME_UNIT}))?|millis|ms|seconds|day"),
@@ -45,6 +48,7 @@ _PATTERNS: list[tuple[Hint, str]] = [
         "metadata",
         r"(batch|lot|run|trial|rep|repeat|replicate|visit|session|group|cycle|step)( \D*)?",
     ),
+    ("metadata", r"flow( ?rate)?|heater( voltage| step| state)?|volume|dilution|valve|pump|fan"),
     ("metadata", r"lat|latitude|lon|lng|longitude|elevation|year|month|week|table|measurement"),
     ("metadata", r"(notes?|comments?|remarks?|status|operator|units?|phase|location|site)( .*)?"),
 ]

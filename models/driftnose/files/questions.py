@@ -10,6 +10,7 @@ from driftnose.files.patterns import MOST_CLASSES, has_few_whole_numbers
 from driftnose.files.roles import Layout
 from driftnose.files.sheet import Sheet
 
+UNTOLD = (None, "sensor name", "value")  # hints that do not say what a column of words is
 PREVIEWED_ROWS, PREVIEWED_COLUMNS = 5, 200
 
 
@@ -25,20 +26,21 @@ def preview(sheet: Sheet, layout: Layout | None = None, in_doubt: int | None = N
 def ask_about_labels(sheet: Sheet, layout: Layout, is_trace: bool, labelled: bool) -> None:
     """Refuse a sheet in which a column could hold labels, or a state, as well as what it seems."""
     sensors = layout.having("sensor")
-    few = [n for n in sensors if has_few_whole_numbers(sheet.values[:, n])]
+    small = [n for n in sensors if not (sheet.values[:, n] > MOST_CLASSES).any()]
+    few = [n for n in small if has_few_whole_numbers(sheet.values[:, n])]
     for n in set(few) - layout.given if 2 * len(few) <= len(sensors) else ():
         values = sheet.values[:, n]
         classes = len(np.unique(values[~np.isnan(values)]))
         at_edge = n in (sensors[0], sensors[-1]) and not is_trace and "label" not in layout.roles
         repeated = 2 <= classes <= len(values) / 2 and (at_edge or np.nanmin(values) <= 1)
-        unnamed = at_edge and not sheet.named and np.nanmax(values) <= MOST_CLASSES
+        unnamed = at_edge and not sheet.named
         if hint_of(layout.names[n]) != "sensor" and (repeated or unnamed):
             raise _question(sheet, layout, n, "a few whole numbers", "sensor")
     if not labelled and "label" not in layout.roles:
         for n in set(layout.having("metadata")) - layout.given:
             cells = [cell for cell in sheet.columns[n] if parse_label(cell)]
             few_words = 2 <= len(set(cells)) <= min(MOST_CLASSES, len(cells) / 2)
-            if few_words and not sheet.numeric[n] and hint_of(layout.names[n]) is None:
+            if few_words and not sheet.numeric[n] and hint_of(layout.names[n]) in UNTOLD:
                 raise _question(sheet, layout, n, f"the words {listed(set(cells), 3)}", "metadata")
 
 

@@ -24,7 +24,7 @@ MOST_CELLS = 4_000_000  # such a sheet is held in memory as text
 FEWEST_STEPS = 16
 SMOOTHER = 0.25  # along time, a trace changes at most this much as from channel to channel
 SAME_SCAN_SECONDS = 2.0  # a hub stamps the values of one scan as each arrives
-CARRIED = ("label", "maybe label", "amount", "sample", "device", "key")
+CARRIED = ("label", "maybe label", "amount", "context", "sample", "device", "key")
 
 
 def runs_across(sheet: Sheet) -> bool:
@@ -57,18 +57,22 @@ def transposed(sheet: Sheet) -> Sheet:
 def stacked_columns(sheet: Sheet) -> tuple[int, int] | None:
     """The columns of the sensor's name and of its value, if each row holds just one value."""
     hints = [hint_of(name) if sheet.named else None for name in sheet.names]
-    numbers = [n for n, hint in enumerate(hints) if sheet.numeric[n] and hint in (None, "value")]
     words = [
         n
         for n, column in enumerate(sheet.columns)
         if hints[n] == "sensor name"
         or (hints[n] is None and all(hint_of(cell) in ("sensor", "context") for cell in column))
     ]
+    kinds = (None, "value", "sensor")
+    numbers = [n for n, hint in enumerate(hints) if sheet.numeric[n] and hint in kinds]
     values = [n for n, hint in enumerate(hints) if hint == "value"] or numbers[-1:]
-    others = [n for n, hint in enumerate(hints) if sheet.numeric[n] and hint == "sensor"]
-    if not words or len(values) != 1 or others or len({*numbers, *values}) > 2 - sheet.named:
+    timed = not sheet.named or bool({"time", "maybe time", "value"}.intersection(hints))
+    # Without a header, one more column of numbers may be the time.
+    if not (words and timed) or len(values) != 1 or len({*numbers, *values}) > 2 - sheet.named:
         return None
-    return max(words, key=lambda n: len(set(sheet.columns[n]))), values[0]
+    name = max(words, key=lambda n: len(set(sheet.columns[n])))
+    repeats = len(set(sheet.columns[name])) < len(sheet.sample)
+    return (name, values[0]) if repeats or hints[values[0]] == "value" else None
 
 
 def unstacked(sheet: Sheet, name: int, value: int, day_first: bool | None) -> Sheet:

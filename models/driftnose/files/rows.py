@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -12,7 +13,9 @@ SEPARATORS = ("\t", ";", "|", ",", " ")  # in order of trust: a comma may be a d
 MOST_CELLS = 100_000  # of a row
 # What a serial monitor puts before each line: `12:01:00.123 -> `, or `[2026-02-03 12:01:00] `.
 _MOMENT = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d(?:[.:]\d+)?"
-_STAMP = re.compile(rf"\[({_MOMENT})\] ?|({_MOMENT}) ?-?> ?")
+_STAMP = re.compile(rf"\[({_MOMENT})\] ?|({_MOMENT})(?: ?-?> ?| (?=-?[\d.]+[,;]))")
+# What a sketch prints before each line's numbers: `Data: `, `$NOSE,` or a list's bracket.
+_OPENING = re.compile(r"(?:[^\W\d][\w ]{0,30}[:>=] *|\$\w+,|[\[(])(?=-?[\d.]+ ?[,;\t ] ?-?\d)")
 
 
 class Row(NamedTuple):
@@ -38,6 +41,23 @@ def unstamped(line: str) -> tuple[str, str]:
     """A line's stamp, if it has one, and the rest."""
     match = _STAMP.match(line)
     return (match[1] or match[2], line[match.end() :]) if match else ("", line)
+
+
+def unwrapped(lines: Iterable[str], opening: str) -> Iterator[str]:
+    """Lines without this opening, and without the bracket that closes it."""
+    for line in lines:
+        if opening and (text := unstamped(line)[1]).startswith(opening):
+            yield line.removesuffix(text) + re.sub(r"[\])],?(?=\s*$)", "", text[len(opening) :])
+        else:
+            yield line
+
+
+def opening_of(lines: list[str]) -> str:
+    """What most lines have before their numbers."""
+    found = Counter(
+        match[0] for _, text in map(unstamped, lines) if (match := _OPENING.match(text))
+    )
+    return next((opening for opening, count in found.items() if 2 * count > len(lines)), "")
 
 
 def split(lines: Iterable[str], separator: str) -> Iterator[Row]:

@@ -29,6 +29,7 @@ class Sheet:
     rows: Callable[[PassedOver], Iterator[Row]]  # reads them from the start, each of full width
     separator: str = ","
     is_log: bool = False  # it is known to be one recording
+    is_serial: bool = False  # a board printed it, so it is likely to be one
     rate_hz: float | None = None
     notes: list[str] = field(default_factory=list)
 
