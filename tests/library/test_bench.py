@@ -155,5 +155,5 @@ def test_the_notebook_page_runs(uci_files, monkeypatch, tmp_path, capsys):
     (tmp_path / "data/uci-drift").symlink_to(uci_files[1].parent.resolve())
     monkeypatch.chdir(tmp_path)
     exec("".join(blocks("docs/library.md", "python")), {})
-    before, after, *_ = map(float, capsys.readouterr().out.split())
+    before, after = map(float, capsys.readouterr().out.split()[:2])
     assert before < 0.7 < 0.95 < after
