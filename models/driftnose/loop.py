@@ -14,6 +14,8 @@ from driftnose.model import Model, as_features, by_name, column_names
 from driftnose.readings import NO_LABEL, OWN, Readings
 from driftnose.settings import Settings
 
+TICK = 0.001  # seconds between calls of `add` that give no times, so that each is an occasion
+
 
 class Loop:
     """Keeps what the service keeps in its database, and runs the same `Learner` over it.
@@ -50,11 +52,13 @@ class Loop:
         labels: ArrayLike | None = None,
         times: ArrayLike | None = None,
         samples: ArrayLike | None = None,
+        amounts: ArrayLike | None = None,
     ) -> Ints:
         """Store readings (n, d) and return their ids.
 
-        `times` are timestamps or seconds, and default to the latest so far.
+        `times` are timestamps or seconds, and default to just after the latest so far.
         `samples` names the physical sample of each, so that its repeats are held out together.
+        `amounts` say how much of its label each shows, and may be missing.
         """
         old = self._history
         values = as_features(
@@ -62,14 +66,14 @@ class Loop:
         )
         count, first = len(values), len(old) if old else 0
         seconds = _seconds(times, count)
-        seconds[np.isnan(seconds)] = np.nanmax([*seconds, old.times.max() if old else 0.0])
+        seconds[np.isnan(seconds)] = np.nanmax([*seconds, old.times.max() + TICK if old else 0.0])
         new = Readings(
             ids=np.arange(first, first + count),
             times=seconds,
             dated=np.ones(count, dtype=bool),
             features=values.copy(),
-            labels=_names("labels", labels, count),
-            amounts=np.full(count, np.nan),
+            labels=(names := _names("labels", labels, count)),
+            amounts=_amounts(amounts, names),
             samples=_names("samples", samples, count),
             sources=np.full(count, OWN),
             askable=np.ones(count, dtype=bool),
@@ -83,17 +87,19 @@ class Loop:
         self._behind = self._changed = True
         return new.ids
 
-    def teach(self, ids: ArrayLike, labels: ArrayLike) -> None:
-        """Give or correct labels. None withdraws one."""
+    def teach(self, ids: ArrayLike, labels: ArrayLike, amounts: ArrayLike | None = None) -> None:
+        """Give or correct labels. None withdraws one. Without `amounts`, a class keeps its own."""
         rows = np.asarray(ids, dtype=int)
         given, old = _names("labels", labels, len(rows)), self.history.labels
-        self._corrected |= bool(((old[rows] != NO_LABEL) & (old[rows] != given)).any())
+        before, same = self.history.amounts[rows], old[rows] == given
+        after = np.where(same, before, np.nan) if amounts is None else _amounts(amounts, given)
+        changed = ((old[rows] != NO_LABEL) & ~same) | (~np.isnan(before) & (before != after))
+        self._corrected |= bool(changed.any())
+        self.history.amounts[rows] = after
         names = old.astype(np.promote_types(old.dtype, given.dtype))
         names[rows] = given
         self.history.claimed[rows] = False
-        self.history.confirmed[rows] = (old[rows] == given) & np.isin(
-            rows, self.step.health.suspects
-        )
+        self.history.confirmed[rows] = same & np.isin(rows, self.step.health.suspects)
         self._history = replace(self.history, labels=names)
         self._behind = self._changed = True
 
@@ -124,6 +130,10 @@ class Loop:
         """Probabilities (n, classes), in the order of `model.classes`."""
         return self._current().predict_proba(by_name(features, self.columns))
 
+    def predict_amount(self, features: ArrayLike) -> Floats:
+        """The likeliest class's amount and its 90 % interval, as (n, 3); NaN if it has none."""
+        return self._current().predict_amount(by_name(features, self.columns))
+
     def unfamiliar(self, features: ArrayLike) -> Bools:
         """Which readings are unlike every labelled one."""
         return self._current().unfamiliar(by_name(features, self.columns))
@@ -150,7 +160,7 @@ class Loop:
         return self.model
 
     def _evidence(self) -> Readings:
-        needs = self.learner.method.needs(self.step.state)
+        needs = self.learner.method.needs(self.step.state).for_width(self.history.features.shape[1])
         return self.history[np.array(shown_ids(_Arrays(self.history), needs))].in_order()
 
 
@@ -192,6 +202,19 @@ def _names(name: str, values: Any, count: int) -> Names:
     given = _column(name, [None] * count if values is None else values, count)
     names = [int(v) if isinstance(v, float) and v.is_integer() else v for v in given]
     return np.array([NO_LABEL if _is_missing(v) else str(v) for v in names], dtype=str)
+
+
+def _amounts(values: Any, labels: Names) -> Floats:
+    given = _column("amounts", [None] * len(labels) if values is None else values, len(labels))
+    amounts = np.array([np.nan if _is_missing(value) else float(value) for value in given])
+    faults = {
+        "is negative or not finite": (amounts < 0) | np.isinf(amounts),
+        "has no label, to say of what": ~np.isnan(amounts) & (labels == NO_LABEL),
+    }
+    for cause, rows in faults.items():
+        if rows.any():
+            raise ValueError(f"amounts[{rows.argmax()}] {cause}")
+    return amounts
 
 
 def _seconds(times: Any, count: int) -> Floats:

@@ -18,7 +18,7 @@ from driftnose.selection.requests import Request
 
 MOST_LABELS, LABELS_A_CLASS = 400, 6  # the time of a fit grows with the cube of the labels
 LATEST = 0.3  # of those are the latest, and the rest a sample of the older ones
-CURRENT = 200  # readings among which amounts are asked for
+FEWEST_CURRENT, CURRENT = 15, 200  # readings among which amounts are asked for
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,7 @@ def fit_amounts(readings: Readings, pool: Bools, model: Model) -> AmountFit | No
 
     # The readings of now, each under the class that it is taken for.
     own = np.flatnonzero(~readings.borrowed)
-    latest = np.flatnonzero(pool & ~readings.borrowed)[-5 * CURRENT :]
-    recent = readings[thin(latest, CURRENT)]
+    recent = readings[_current(readings, pool, given[-1])]
     guesses = model.head(model.scaling(recent.features)).argmax(1)
     recent, guesses = recent[gauged := design.knee[guesses] > 0], guesses[gauged]
     ends = readings[np.array([given[-1], max([given[-1], *own[-1:]])])]
@@ -68,6 +67,15 @@ def fit_amounts(readings: Readings, pool: Bools, model: Model) -> AmountFit | No
             if (name := model.classes[guesses[row]])
         ],
     )
+
+
+def _current(readings: Readings, pool: Bools, last_label: int) -> Ints:
+    """The pool's readings that are later than the last amount, or else of its own time."""
+    rows = np.flatnonzero(pool & ~readings.borrowed)[-5 * CURRENT :]
+    if not readings.borrowed[last_label]:
+        since = readings.times[rows] - readings.times[last_label]
+        rows = rows[-max(FEWEST_CURRENT, (since > 0).sum() or (since == 0).sum()) :]
+    return thin(rows, CURRENT)
 
 
 def _bounded(labels: Names) -> Ints:

@@ -29,6 +29,7 @@ class Batch:
     groups: Ints  # readings of one physical sample share a number
     lines: Ints  # where each reading stands in its source, counted from 1
     devices: Names  # "" where the source names none
+    amounts: Floats  # NaN where it gives none
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ def read_folder(folder: Path) -> Dataset:
         with within(found[0].name):
             labels = _labels(readings.facts)
         name, rows = str(len(batches) + 1), np.arange(len(labels))
-        batches.append(Batch(name, readings.values, labels, rows, rows + 1, np.full(len(rows), "")))
+        rest = np.full(len(rows), ""), _amounts(readings.facts)
+        batches.append(Batch(name, readings.values, labels, rows, rows + 1, *rest))
     if not batches:
         raise ValueError(f"{folder} holds no batch1.dat; 'driftnose download' fetches the UCI set")
     return Dataset(folder.resolve().name, batches)
@@ -88,7 +90,7 @@ def read_table(path: Path, columns: Columns | None = None) -> Dataset:
         names = [fold(sample) if sample else f"\0{n}" for n, sample in enumerate(samples)]
         groups = np.unique(names, return_inverse=True)[1]
     lines, devices = np.array([f.line for f in facts]), np.array([f.device or "" for f in facts])
-    table = (readings.values, labels, groups, lines, devices)
+    table = (readings.values, labels, groups, lines, devices, _amounts(facts))
     batches = [Batch(name, *(column[keys == name] for column in table)) for name in order]
     return Dataset(path.name, batches, notes)
 
@@ -97,6 +99,12 @@ def _labels(facts: list[Facts]) -> Names:
     if not any(one.label for one in facts):
         raise Fault("name the label column; a benchmark needs every reading's label")
     return _filled([one.label for one in facts], facts, "label")
+
+
+def _amounts(facts: list[Facts]) -> Floats:
+    if negative := next((one for one in facts if (one.amount or 0) < 0), None):
+        raise Fault(f"the amount {negative.amount:g} is negative", f"line {negative.line}")
+    return np.array([one.amount for one in facts], dtype=float)
 
 
 def _batches(facts: list[Facts], columns: Columns) -> tuple[Names, list[str]]:

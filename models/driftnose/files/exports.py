@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pydantic_core import from_json
 
-from driftnose.files.cells import parse_time
+from driftnose.files.cells import parse_number, parse_time
 from driftnose.files.decimals import Numbers, blocks, mark_of
 from driftnose.files.faults import Fault, counted, listed, within
 from driftnose.files.keys import Keys
@@ -17,6 +17,7 @@ from driftnose.spreadsheet import unescaped
 
 IDENTITY = ["reading_id", "device", "key", "sample", "measured_at"]
 FACTS = [*IDENTITY, "received_at", "label", "metadata"]
+AMOUNT = "amount"  # follows them, in a project that has amounts
 SIXTH_COLUMNS = {"received_at", "created_at", "label"}  # of readings, labels and predictions
 
 
@@ -28,9 +29,10 @@ def is_export(sheet: Sheet) -> bool:
 def read_export(sheet: Sheet, project: Project) -> Part:
     if sheet.names[: len(FACTS)] != FACTS:
         raise Fault("it is an export of labels or predictions; import the export of readings")
-    columns = [_feature_name(unescaped(name)) for name in sheet.names[len(FACTS) :]]
+    first = len(FACTS) + (sheet.names[len(FACTS) :][:1] == [AMOUNT])
+    columns = [_feature_name(unescaped(name)) for name in sheet.names[first:]]
     order = Layout(columns, [], set()).positions(project.columns or columns)
-    features, passed, keys = [len(FACTS) + n for n in order], PassedOver(), Keys()
+    features, passed, keys = [first + n for n in order], PassedOver(), Keys()
 
     def facts_of(row: Row) -> Facts:
         cells = row.cells[: len(FACTS)]
@@ -39,8 +41,10 @@ def read_export(sheet: Sheet, project: Project) -> Part:
         )
         with within(f"line {row.line}"):
             moment, details = parse_time(time, False), from_json(metadata or "{}")
+            amount = "".join(row.cells[len(FACTS) : first]).replace(",", ".")
+            how_much = parse_number(amount) if amount else None
         return Facts(
-            row.line, label or None, None, sample or None, device, moment, details, key or None
+            row.line, label or None, how_much, sample or None, device, moment, details, key or None
         )
 
     def records() -> Iterator[Readings]:
@@ -56,4 +60,4 @@ def read_export(sheet: Sheet, project: Project) -> Part:
 
 def _feature_name(name: str) -> str:
     """An export writes `feature label` for a feature whose name is taken."""
-    return bare if (bare := name.removeprefix("feature ")) in FACTS else name
+    return bare if (bare := name.removeprefix("feature ")) in (*FACTS, AMOUNT) else name

@@ -32,6 +32,7 @@ class Probes:
     digests: Sequence[str | None]  # the `fingerprint` of the values and the sample
     times: Sequence[datetime | None]  # with the digest, they find a reading without a key
     labels: Sequence[str | None]
+    amounts: Sequence[float | None]
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Match:
     reading_id: int
     by: Way
     other_values: bool
-    other_label: bool
+    other_label: bool  # or another amount
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,9 @@ def open_export(service: Service, project: str, table: TableName, device: str | 
                 blob = b"".join(reading.features for reading in page if names)
             yield Page(rows, from_blob(blob, len(names)) if names else np.empty((len(rows), 0)))
 
-    return Export(columns, [f"feature {n}" if n in columns else n for n in names], pages())
+    return Export(
+        columns, [f"feature {n}" if n in columns or n == "amount" else n for n in names], pages()
+    )
 
 
 def _has_amounts(scope: Scope) -> bool:

@@ -26,7 +26,10 @@ def results_body(results: Sequence[Facts], dry_run: bool) -> Json:
     def target(facts: Facts) -> Json:
         return {"reading_id": facts.reading_id} if facts.reading_id else {"sample": facts.sample}
 
-    return {"labels": [{**target(f), "label": f.label} for f in results], "dry_run": dry_run}
+    return {
+        "labels": [{**target(f), "label": f.label, **_amount(f)} for f in results],
+        "dry_run": dry_run,
+    }
 
 
 def labelled_of(reply: Json) -> Labelled:
@@ -48,4 +51,9 @@ def translated(status: int | None, cause: str, location: Location) -> Exception 
 
 def _fields(facts: Facts) -> Json:
     names = ("key", "sample", "label", "measured_at", "metadata")
-    return {name: value for name in names if (value := getattr(facts, name))}
+    return {name: value for name in names if (value := getattr(facts, name))} | _amount(facts)
+
+
+def _amount(facts: Facts) -> Json:
+    """Without a label it is of no class, and stays in the metadata."""
+    return {"amount": facts.amount} if facts.label and facts.amount is not None else {}

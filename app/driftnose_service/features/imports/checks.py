@@ -14,11 +14,12 @@ from driftnose.files.records import Facts, Readings, Trace, facts_in
 from driftnose.readings import fold
 from driftnose_service.core import limits
 from driftnose_service.core.errors import invalid
-from driftnose_service.core.fields import CLOCK_SKEW, DeviceName, Metadata, Moment, Name
+from driftnose_service.core.fields import CLOCK_SKEW, Amount, DeviceName, Metadata, Moment, Name
 
 _COLUMNS: dict[str, TypeAdapter[Any]] = {
     "key": TypeAdapter(list[Name | None]),
     "label": TypeAdapter(list[Name | None]),
+    "amount": TypeAdapter(list[Amount | None]),
     "sample": TypeAdapter(list[Name | None]),
     "device": TypeAdapter(list[DeviceName | None]),
     "measured_at": TypeAdapter(list[Moment | None]),

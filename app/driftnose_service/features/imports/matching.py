@@ -15,6 +15,7 @@ from driftnose_service.core.fields import (
     Items,
     Moment,
     Name,
+    Number,
     examples,
 )
 from driftnose_service.core.service import Scope
@@ -35,6 +36,7 @@ class ProbesIn(Body):
             "digests": [None],
             "times": [None],
             "labels": ["air"],
+            "amounts": [None],
         }
     )
 
@@ -44,6 +46,7 @@ class ProbesIn(Body):
     digests: Items[Digest | None]
     times: Items[Moment | None]
     labels: Items[Name | None]
+    amounts: Items[Number | None]
 
     @model_validator(mode="after")
     def _one_length(self) -> Self:
@@ -52,7 +55,9 @@ class ProbesIn(Body):
         return self
 
     def probes(self) -> Probes:
-        return Probes(self.keys, self.fallback_keys, self.digests, self.times, self.labels)
+        return Probes(
+            self.keys, self.fallback_keys, self.digests, self.times, self.labels, self.amounts
+        )
 
 
 class MatchesOut(BaseModel):
@@ -71,7 +76,13 @@ def match(scope: Scope, device_name: str, probes: Probes) -> list[Match]:
         return []
     table, classes, execute = ReadingTable, ClassNames(scope), scope.session.execute
     query = select(
-        table.id, table.key, table.measured_at, table.sample, table.class_id, table.features
+        table.id,
+        table.key,
+        table.measured_at,
+        table.sample,
+        table.class_id,
+        table.amount,
+        table.features,
     ).where(table.device_id == device_id)
     keys = list(filter(None, {*probes.keys, *probes.fallback_keys}))
     by_key = {r.key: r for part in chunked(keys) for r in execute(query.where(table.key.in_(part)))}
@@ -82,7 +93,7 @@ def match(scope: Scope, device_name: str, probes: Probes) -> list[Match]:
     }
     matches = []
     for position, probe in enumerate(zip(*vars(probes).values(), strict=True)):
-        key, fallback, digest, time, label = probe
+        key, fallback, digest, time, label, amount = probe
         ways: dict[Way, Any] = {
             "fallback key": by_key.get(fallback),
             "key": by_key.get(key),
@@ -92,7 +103,10 @@ def match(scope: Scope, device_name: str, probes: Probes) -> list[Match]:
             row = ways[way]
             values = from_blob(row.features, 1)
             clashes = digest and digest not in (fingerprint(values, s) for s in (row.sample, None))
-            relabels = label and classes.today(label) != classes.name(row.class_id)
+            relabels = label and (
+                classes.today(label) != classes.name(row.class_id)
+                or amount not in (None, row.amount)
+            )
             matches.append(Match(position, row.id, way, bool(clashes), bool(relabels)))
     return matches
 

@@ -91,6 +91,7 @@ def probes_of(rows: Sequence[Facts], digests: Sequence[str | None] = ()) -> Prob
         digests or [None] * len(rows),
         [facts.measured_at if facts.fallback_key else None for facts in rows],
         [facts.label for facts in rows],
+        [facts.amount for facts in rows],
     )
 
 
