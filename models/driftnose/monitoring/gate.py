@@ -97,8 +97,13 @@ def _hits(model: Model, readings: Readings) -> Bools:
 
 
 def _amounts(candidate: Model, served: Model, readings: Readings) -> Match:
-    """Which of the latest amounts each model gets far closer to than the other does."""
-    known = readings[np.flatnonzero(~np.isnan(readings.amounts) & ~readings.borrowed)[-RECENT:]]
+    """Which of the latest amounts each model gets far closer to than the other does.
+
+    Only those count that no later unlabelled reading has followed, for the sensors may have moved.
+    """
+    own = readings[~readings.borrowed]
+    latest = own.times >= own.times[~own.labelled].max(initial=-np.inf)
+    known = own[~np.isnan(own.amounts) & latest][-RECENT:]
     ours, theirs = (
         np.abs(model.predict_amount(known.features)[:, 0] - known.amounts)
         for model in (candidate, served)
