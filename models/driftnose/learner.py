@@ -98,7 +98,7 @@ class Learner:
         requests, state = self._plan(readings, fit, state)
         if amounts:
             calibration = replace(calibration, amounts=amounts.scores)
-            requests = merged(requests, amounts.requests, readings.labelled.sum() % 2 == 0)
+            requests = merged(requests, amounts.requests, readings.labelled.sum() % 3 > 0)
         names, counts = np.unique(readings.labels[readings.labelled], return_counts=True)
         report = {
             "labels": dict(zip(names.tolist(), counts.tolist(), strict=True)),

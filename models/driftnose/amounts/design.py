@@ -11,7 +11,7 @@ from driftnose.readings import Readings
 
 KNEE = 0.05  # of a class's median amount; below it errors count as absolute, and not as relative
 LEAST_SPREAD = 0.3  # of y, for a calibration that shows each class at a single level
-RIDGE = 20.0  # on scaled features, for the first estimate of a reading's level
+RIDGE = 15.0  # on scaled features, for the first estimate of a reading's level
 MONTH = 30 * 86_400.0  # seconds
 
 
@@ -20,7 +20,7 @@ class Points:
     """Parallel arrays, one row a reading."""
 
     classes: Ints
-    x: Floats  # (n, d): from the class's centre, in units of the calibration's radius
+    x: Floats  # (n, d): from the class's centre
     level: Floats  # a first estimate of y, in deviations
     occasions: Floats  # the clock of drift
     sources: Ints
@@ -41,7 +41,6 @@ class Design:
     mean: Floats  # (classes,): of y = asinh(amount / knee)
     spread: float  # of y within the classes
     centre: Floats  # (classes, d)
-    radius: float
     direction: Floats  # (classes, d): z − centre to the level
 
     @classmethod
@@ -58,14 +57,12 @@ class Design:
             own = x[classes == number]
             gram = own @ own.T + RIDGE * np.eye(len(own))
             direction[number] = np.linalg.solve(gram, y[classes == number] / spread) @ own
-        # Where the labels hardly spread, a tenth of the features' own scale stands in.
-        radius = max(np.square(x).sum(1).mean(), 0.01 * z.shape[1]) ** 0.5
-        return cls(knee, mean, spread, centre, radius, direction)
+        return cls(knee, mean, spread, centre, direction)
 
     def points(self, z: Floats, classes: Ints, occasions: Floats, sources: Ints) -> Points:
         x = z - self.centre[classes]
         level = (x * self.direction[classes]).sum(1)
-        return Points(classes, x / self.radius, level, occasions, sources)
+        return Points(classes, x, level, occasions, sources)
 
     def targets(self, amounts: Floats, classes: Ints) -> Floats:
         return (np.arcsinh(amounts / self.knee[classes]) - self.mean[classes]) / self.spread

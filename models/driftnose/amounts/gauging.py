@@ -14,7 +14,9 @@ from driftnose.readings import OWN
 HEAVY_TAILS = 2.0  # times the noise, so that a normal interval holds 90 % of Student's t
 FADING = 0.1  # a label's weight for each occasion of its age, in where the latest labels lie
 CAUTION, DAMPING = 0.7, 0.9  # at most this share of the estimate is the damped first estimate
-DRIFTED = 0.03  # the squared shift, in radii, at which that share is reached
+DRIFTED = (
+    0.03  # the squared shift, as a share of the labels' scatter, at which that share is reached
+)
 
 
 def as_gauge(
@@ -25,7 +27,7 @@ def as_gauge(
     each = design.points(design.centre, np.arange(count), np.full(count, now), np.full(count, OWN))
     found, plain = process.coefficients(each), design.direction
     offset, bend, slope = (found[shape][:, 0] for shape in ("offset", "bend", "slope"))
-    weights = found["linear"] / design.radius + slope[:, None] * plain
+    weights = found["linear"] + slope[:, None] * plain
 
     # The posterior variance is served as a constant, plus a term for the distance from the labels.
     moved = class_means(known.x, known.classes, count, FADING ** (now - known.occasions).clip(0, 9))
@@ -51,20 +53,21 @@ def as_gauge(
         weights=(spread * weights).astype(np.float32),
         bias=design.mean + spread * (1 - caution) * (offset - bend),
         curvature=spread * (1 - caution) * bend,
-        moved=(design.radius * moved).astype(np.float32),
+        moved=moved.astype(np.float32),
         variance=spread**2 * (variance + HEAVY_TAILS * process.noise),
-        growth=np.full(count, growth * (spread / design.radius) ** 2),
+        growth=np.full(count, growth * spread**2),
         least=least,
         most=most,
     )
 
 
 def _shift(labelled: Floats, y: Floats, latest: Floats) -> float:
-    """How far a class has moved in ways that no amount explains, squared and less its noise.
+    """How far a class has moved in ways that no amount explains, squared and in its own scatter.
 
     The fine structure of one calibration does not survive such a drift. Until a later label says
     what does, the estimate leans on the ridge regression, which rests on the strong directions.
     """
     axis = labelled.T @ (y - y.mean())
     aside = latest - np.outer(latest @ axis, axis) / max(axis @ axis, 1e-12)
-    return np.square(aside.mean(0)).sum() - aside.var(0, ddof=1).sum() / len(aside)
+    shift = np.square(aside.mean(0)).sum() - aside.var(0, ddof=1).sum() / len(aside)
+    return shift / max(labelled.var(0).sum(), 1e-9)

@@ -16,7 +16,7 @@ from driftnose.monitoring.folds import FOLDS, blocked_folds, sample_numbers
 from driftnose.readings import Readings
 from driftnose.selection.requests import Request
 
-MOST_LABELS, LABELS_A_CLASS = 400, 6  # the time of a fit grows with the cube of the labels
+MOST_LABELS, LABELS_A_CLASS = 360, 6  # the time of a fit grows with the cube of the labels
 LATEST = 0.3  # of those are the latest, and the rest a sample of the older ones
 FEWEST_CURRENT, CURRENT = 15, 200  # readings among which amounts are asked for
 

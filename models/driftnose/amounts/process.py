@@ -16,18 +16,18 @@ from driftnose.arrays import Floats, Ints
 
 Term = tuple[str, str, str]  # (among which classes, over what stretch, of which shape)
 
-# The prior variances, in units of the variance of y within a class.
+# Prior variances, in units of the variance of y within a class; for `linear`, of a weight.
 PRIOR: dict[Term, float] = {
     ("class", "ever", "offset"): 1.0,
-    ("class", "ever", "linear"): 1.0,
+    ("class", "ever", "linear"): 0.02,
     ("class", "ever", "bend"): 0.02,
     ("all", "device", "offset"): 0.05,
     ("class", "device", "offset"): 0.02,
     ("all", "walk", "offset"): 0.01,
-    ("all", "walk", "linear"): 0.003,
+    ("all", "walk", "linear"): 5e-5,
     ("class", "walk", "offset"): 0.003,
-    ("class", "walk", "slope"): 0.01,
-    ("class", "walk", "linear"): 0.01,
+    ("class", "walk", "slope"): 0.003,
+    ("class", "walk", "linear"): 4e-4,
     ("all", "occasion", "offset"): 0.01,
     ("class", "occasion", "offset"): 0.01,
 }

@@ -45,7 +45,7 @@ def pick(
 
 
 def merged(classes: list[Request], amounts: list[Request], amounts_first: bool) -> list[Request]:
-    """One answer gives both, so the two take turns. A reading keeps its first place."""
+    """One answer gives both, so they share a queue. A reading keeps its first place in it."""
     pairs = zip_longest(*((amounts, classes) if amounts_first else (classes, amounts)))
     turns = [request for pair in pairs for request in pair if request]
     from_amounts, queue = {id(request) for request in amounts}, dict[int, Request]()
