@@ -78,7 +78,7 @@ class Client:
         return self.call("PUT", "", settings)
 
     def post(self, features: ArrayLike, **facts: Any) -> Stored:
-        """Store one reading. `facts` are its key, sample, label, measured_at and metadata."""
+        """Store one reading. `facts` are its other fields, such as its label and amount."""
         return self.post_many("readings", [{"features": _plain(features), **facts}])[0]
 
     def post_trace(self, samples: ArrayLike, **facts: Any) -> Stored:
@@ -105,9 +105,15 @@ class Client:
         body = {"device": self.device, "count": count, "hours": hours}
         return self.call("POST", "/claims", body, repeatable=False)["claims"]
 
-    def label(self, labels: Mapping[int, str]) -> None:
-        """Give {reading id: class}."""
-        rows = [{"reading_id": int(reading), "label": name} for reading, name in labels.items()]
+    def label(self, labels: Mapping[int, str], amounts: Mapping[int, float] | None = None) -> None:
+        """Give {reading id: class}, and for any of those readings {reading id: amount}."""
+        if stray := (amounts := amounts or {}).keys() - labels.keys():
+            raise ValueError(f"reading {min(stray)} has an amount, and no label to say of what")
+        rows = [
+            {"reading_id": int(reading), "label": name}
+            | ({"amount": amounts[reading]} if reading in amounts else {})
+            for reading, name in labels.items()
+        ]
         self.call("POST", "/labels", {"labels": rows}, repeatable=False)
 
     def refresh(self) -> int | None:

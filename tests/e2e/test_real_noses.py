@@ -112,3 +112,9 @@ def test_the_page_for_owners_of_real_noses_runs(server, data_folder, tmp_path):
         (tmp_path / f"board{suffix}").write_bytes(source.read_bytes())
     script = "".join(blocks("docs/noses.md", "sh"))
     assert_shows(script, run_shell(script, tmp_path, server.url))
+
+
+def test_a_new_unit_measures_after_a_few_reference_samples(server, tmp_path):
+    script = "".join(blocks("docs/amounts.md", "sh"))
+    assert_shows(script, output := run_shell(script, tmp_path, server.url))
+    assert 68 < float(re.findall(r"([\d.]+) ppm", output)[-1]) < 92

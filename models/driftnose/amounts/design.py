@@ -9,7 +9,7 @@ from driftnose.gauge import LEVEL_CLIP
 from driftnose.gaussians import class_means
 from driftnose.readings import Readings
 
-KNEE = 0.05  # of a class's median amount; below it errors count as absolute, and not as relative
+KNEE = 0.08  # of a class's median amount; below it errors count as absolute, and not as relative
 LEAST_SPREAD = 0.3  # of y, for a calibration that shows each class at a single level
 RIDGE = 15.0  # on scaled features, for the first estimate of a reading's level
 MONTH = 30 * 86_400.0  # seconds

@@ -1,14 +1,18 @@
 """The `status` and `label` commands."""
 
+from contextlib import suppress
 from typing import Annotated, Any, get_args
 
+from pydantic import TypeAdapter
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 from typer import Abort, Option, confirm, prompt
 
 from driftnose import DEFAULT_URL
+from driftnose.files.cells import decimal_mark, parse_number
 from driftnose.readings import fold
+from driftnose_service.core.fields import Amount
 from driftnose_service.interfaces.cli.connections import client_of
 from driftnose_service.interfaces.cli.options import Project, Url
 from driftnose_service.interfaces.cli.terminal import printable, say
@@ -61,8 +65,15 @@ def label(
         wanted: dict[str, Any] = {"device": device}
         while claims := post("/claims", hours=LEASE_HOURS, **wanted)["claims"]:
             [claim], wanted = claims, {"device": device}
-            reading_id, classes = claim["reading_id"], client.call("GET", "")["classes"]
-            answer = _ask(claim, client.call("GET", f"/readings/{reading_id}"), classes)
+            reading_id, settings = claim["reading_id"], client.call("GET", "")
+            reading = client.call("GET", f"/readings/{reading_id}")
+            answer, label = _ask(claim, reading, settings["classes"]), {"reading_id": reading_id}
+            gauged = settings["amount_unit"] or (reading["current"] or {}).get("amount")
+            if gauged and not answer.startswith("/"):
+                try:
+                    label["amount"] = _ask_amount(settings["amount_unit"])
+                except Abort:
+                    answer = "/quit"
             if answer in ("/quit", "/undo"):
                 client.call("DELETE", f"/claims/{reading_id}")
                 if answer == "/quit":
@@ -79,12 +90,24 @@ def label(
             if answer == "/skip":
                 reply = post("/skips", reading_ids=[reading_id])
             else:
-                reply = post("/labels", labels=[{"reading_id": reading_id, "label": answer}])
+                reply = post("/labels", labels=[label | {"label": answer}])
             answered += reply["labels"]
             for other in reply["overruled"]:
                 say(f"This replaces {other['label']}, from {other['expert'] or other['source']}.")
             client.call("POST", "/refresh", {"device": claim["device"]})
     say("Nothing more is needed.")
+
+
+def _ask_amount(unit: str | None) -> float | None:
+    question = f"How much, in {printable(unit)}" if unit else "How much"
+    while text := prompt(f"{question} (Enter if unknown)", "", show_default=False).strip():
+        with suppress(ValueError):
+            number = text.removesuffix(unit or "").strip()
+            return TypeAdapter(Amount).validate_python(
+                parse_number(number, decimal_mark([number], ""))
+            )
+        say("Give a number that is not negative, such as 1200 or 0.5.")
+    return None
 
 
 def _ask(claim: dict[str, Any], reading: dict[str, Any], classes: list[str]) -> str:

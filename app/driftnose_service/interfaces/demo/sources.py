@@ -32,6 +32,7 @@ class DemoPost:
     items: list[dict[str, Any]]
     features: Floats
     truth: list[str]
+    amounts: list[float | None]
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,10 @@ def simulated() -> Iterator[Tick]:
                 for one in exposures
             ]
             features = np.array([Recipe()(one.samples, RATE_HZ).values for one in exposures])
-            posts.append(DemoPost(name, "traces", items, features, [one.gas for one in exposures]))
+            truth = [one.gas for one in exposures]
+            posts.append(
+                DemoPost(name, "traces", items, features, truth, [e.ppm for e in exposures])
+            )
         if second == DEATH_AT:
             noses[last].poison(sensor=2, severity=1)
         yield Tick(posts, _story(second))
@@ -103,8 +107,9 @@ def replayed(data: Dataset) -> Iterator[Tick]:
                 }
                 for values, label in zip(features, truth, strict=True)
             ]
+            amounts = [None if np.isnan(a) else a for a in batch.amounts[rows].tolist()]
             story = (
                 f"Batch {batch.name} of {len(data.batches)}. Both models were calibrated on the "
                 "first. Answer the requests as they come, and compare."
             )
-            yield Tick([DemoPost("replayed", "readings", items, features, truth)], story)
+            yield Tick([DemoPost("replayed", "readings", items, features, truth, amounts)], story)

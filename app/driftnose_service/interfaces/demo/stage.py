@@ -68,12 +68,17 @@ class Stage:
         return Scene(self._story, self._scored, latest, chart, legend(series))
 
     def _calibrate(self, second: Tick) -> None:
-        self._client.configure()
+        self._client.configure(amount_unit="ppm" if any(second.posts[0].amounts) else None)
         for post in second.posts:
             self._post(
                 post.device,
                 post.kind,
-                [{**i, "label": t} for i, t in zip(post.items, post.truth, strict=True)],
+                [
+                    {**item, "label": label, "amount": amount}
+                    for item, label, amount in zip(
+                        post.items, post.truth, post.amounts, strict=True
+                    )
+                ],
             )
             self._client.refresh()
         self._frozen.add(second.posts[0].features, second.posts[0].truth)
