@@ -97,6 +97,11 @@ class Client:
         body = {"device": self.device, "features": _plain(features)}
         return self.call("POST", "/predict", body)["predictions"]
 
+    def predict_trace(self, samples: ArrayLike, **timing: Any) -> Prediction | None:
+        """Answer one trace (steps, channels) without storing it."""
+        body = {"device": self.device, "traces": [{"samples": _plain(samples), **timing}]}
+        return self.call("POST", "/predict", body)["predictions"][0]
+
     def requests(self, limit: int = 100) -> list[LabelRequest]:
         query = {"device": self.device, "limit": limit}
         return self.call("GET", "/label-requests", query=query)["requests"]

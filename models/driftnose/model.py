@@ -59,7 +59,11 @@ class Familiarity:
 
     def strangeness(self, z: Floats) -> Floats:
         """The squared distance to the nearest class, which is 1 on that class's ellipsoid."""
-        return squared_distances(z.astype(np.float32) @ self.whitening, self.means).min(1)
+        return self.distances(z).min(1)
+
+    def distances(self, z: Floats) -> Floats:
+        """To each mean, as (n, means). A class may have several, a number of classes apart."""
+        return squared_distances(z.astype(np.float32) @ self.whitening, self.means)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ class Config(BaseSettings):
     token: SecretStr | None = None
     access_log: bool = False
     webhook_url: SecretStr | None = None
+    episode_webhook_url: SecretStr | None = None
     webhook_secret: SecretStr | None = None
     torch_device: str = "cpu"
     label_delay_seconds: float = Field(1, ge=0, le=86_400)
@@ -24,7 +25,7 @@ class Config(BaseSettings):
     keep_versions: int = Field(20, ge=2)
     keep_days: int = Field(30, ge=0, le=36_600)
 
-    @field_validator("webhook_url", "broker")
+    @field_validator("webhook_url", "episode_webhook_url", "broker")
     @classmethod
     def _is_url(cls, url: SecretStr | None) -> SecretStr | None:
         if url and "://" not in url.get_secret_value():
@@ -33,6 +34,6 @@ class Config(BaseSettings):
 
     @model_validator(mode="after")
     def _webhooks_are_signed(self) -> Self:
-        if self.webhook_url and not self.webhook_secret:
-            raise ValueError("DRIFTNOSE_WEBHOOK_URL needs DRIFTNOSE_WEBHOOK_SECRET, to sign with")
+        if (self.webhook_url or self.episode_webhook_url) and not self.webhook_secret:
+            raise ValueError("a webhook needs DRIFTNOSE_WEBHOOK_SECRET, to sign with")
         return self

@@ -4,9 +4,19 @@ import json
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
 from driftnose_service.core import limits
+from driftnose_service.core.errors import Invalid, Location
 
 EARLIEST = datetime(2001, 1, 1, tzinfo=UTC)  # unset clocks start in 1970 or 2000
 EARLIEST_UNIX_TIME = 1_577_836_800  # 2020; a smaller number is far more likely an uptime
@@ -86,6 +96,32 @@ def _not_vanishing(amount: float) -> float:
     return amount + 0.0
 
 
+def _vector_or_named(given: object, as_vector: ValidatorFunctionWrapHandler) -> object:
+    """An object is flattened, so that {"ANALOG": {"A0": 4}} becomes {"ANALOG.A0": 4}."""
+    if not isinstance(given, dict):
+        return as_vector(given)
+    named, objects = dict[str, Any](), [("", given)]
+    for path, fields in objects:
+        if (
+            len(named) + len(objects) + len(fields) > 2 * limits.FEATURES
+            or len(path) > limits.NAME_LENGTH
+        ):
+            raise ValueError(f"has over {2 * limits.FEATURES:,} names, or is nested too deeply")
+        for name, value in fields.items():
+            if isinstance(value, dict):
+                objects.append((f"{path}{name}.", value))
+            else:
+                named[path + name] = value
+    return named
+
+
+def checked_metadata(value: dict[str, Any], at: Location) -> dict[str, Any]:
+    try:
+        return _metadata(value)
+    except ValueError as error:
+        raise Invalid(f"what is kept as metadata {error}", at) from None
+
+
 def _metadata(value: dict[str, Any]) -> dict[str, Any]:
     level: list[Any] = [value]
     for _ in range(limits.METADATA_DEPTH):
@@ -105,6 +141,11 @@ def _metadata(value: dict[str, Any]) -> dict[str, Any]:
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Vector = Annotated[list[Number], Field(min_length=1, max_length=limits.FEATURES, fail_fast=True)]
 Amount = Annotated[Number, Field(ge=0, le=limits.AMOUNT), AfterValidator(_not_vanishing)]
+Features = Annotated[
+    Vector,
+    WrapValidator(_vector_or_named, json_schema_input_type=Vector | dict[str, Any]),
+    Field(description="A list, or an object that is keyed by the project's `columns`."),
+]
 RowId = Annotated[int, Field(strict=True, ge=0, le=limits.LARGEST_ID)]
 Name = Annotated[
     str,

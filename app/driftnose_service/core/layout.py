@@ -33,6 +33,13 @@ def check_names(settings: ProjectSettings) -> None:
             raise Invalid(f"two {field} have the same name", (field,))
 
 
+def column_names(scope: Scope) -> list[str] | None:
+    """The names by which a reading's values can come."""
+    sensors = scope.settings.sensors
+    one_each = sensors and scope.project.dimension in (None, len(sensors))
+    return scope.settings.columns or (sensors if one_each else None)
+
+
 def feature_names(scope: Scope) -> list[str]:
     settings, dimension = scope.settings, scope.project.dimension or 0
     if settings.columns:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import isnan
 from threading import Lock
 
+import numpy as np
 from cachetools import LRUCache
 
 from driftnose.arrays import Floats
@@ -44,6 +45,14 @@ class Served:
             }
             for best, row, unfamiliar, amount in rows
         ]
+
+    def distances_from(self, name: str, features: Floats) -> Floats:
+        """Squared distances from this class, which are 1 where a reading stops being familiar."""
+        if (familiarity := self.model.familiarity) is None:
+            return np.zeros(len(features))
+        table = familiarity.distances(self.model.scaling(features))
+        own = self.merging[:, self.names.index(name)] > 0
+        return table[:, np.resize(own, table.shape[1])].min(1)
 
     def _amounts(self, z: Floats, odds: Floats, table: Floats) -> list[Amount | None]:
         """Of classes that have been merged since, the likeliest gives the amount."""

@@ -70,6 +70,9 @@ class ProjectSettings(Body):
     background_class: Name | None = Field(
         None, description="The class that means that nothing is happening, such as clean air."
     )
+    stray_readings: Whole = Field(
+        2, le=100, description="So many readings in a row neither open nor end an episode."
+    )
     amount_unit: Name | None = Field(None, description="The unit of amounts, such as ppm.")
     silent_after_hours: Hours = Field(24, description="A device is silent after so long a pause.")
     retention_days: Annotated[Number, Field(gt=0, le=36_600)] | None = Field(

@@ -25,6 +25,7 @@ from driftnose_service.interfaces.http.routes import (
     access,
     classes,
     devices,
+    episodes,
     exclusions,
     exports,
     imports,
@@ -46,7 +47,7 @@ ROUTERS = (
     *(predictions.router, readings.router, traces.router),
     *(projects.router, devices.router, queue.router, labels.router, classes.router),
     *(exclusions.router, refresh.router, versions.router, imports.router, exports.router),
-    *(access.router, operations.router, operations.probes, console.pages),
+    *(episodes.router, access.router, operations.router, operations.probes, console.pages),
 )
 ROUTES = [route for router in ROUTERS for route in router.routes]
 DESCRIPTION = (

@@ -36,10 +36,13 @@ def app_for(service: Service, *extra: Background) -> Starlette:
 
     sweep = partial(retention.apply_retention, service)
     background = [refresher, Repeating("retention", sweep, retention.POLL_SECONDS)]
-    if config.webhook_url and config.webhook_secret:
-        secrets = (config.webhook_url.get_secret_value(), config.webhook_secret.get_secret_value())
-        deliver = partial(webhook.deliver, service, *secrets)
-        background.append(Repeating("the webhook", deliver, webhook.POLL_SECONDS))
+    for name, url, send, seconds in (
+        ("the webhook", config.webhook_url, webhook.deliver, webhook.POLL_SECONDS),
+        ("alarms", config.episode_webhook_url, webhook.deliver_alarms, webhook.ALARM_POLL_SECONDS),
+    ):
+        if url and config.webhook_secret:
+            secrets = url.get_secret_value(), config.webhook_secret.get_secret_value()
+            background.append(Repeating(name, partial(send, service, *secrets), seconds))
     return create_app(service, [*extra, *background])
 
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 from sqlalchemy import delete, exists, select
 
 from driftnose_service.core.service import Scope, Service
+from driftnose_service.features.episodes.alarms import discard_old
 from driftnose_service.features.projects.logic import show_all
 from driftnose_service.storage.tables import (
     ClaimTable,
@@ -21,6 +22,7 @@ BATCH_ROWS = 1000  # readings in one transaction, so that posting goes on meanwh
 
 
 def apply_retention(service: Service) -> None:
+    discard_old(service)
     for project in show_all(service):
         after = 0 if project.retention_days else None
         while after is not None:

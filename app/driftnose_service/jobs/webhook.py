@@ -1,4 +1,4 @@
-"""Tell the operator's endpoint of each change of health, at least once."""
+"""Tell the operator's endpoints of each change of health and each alarm, at least once."""
 
 import hmac
 import json
@@ -9,9 +9,10 @@ import httpx
 from sqlalchemy import select, update
 
 from driftnose_service.core.service import Service
+from driftnose_service.features.episodes import alarms
 from driftnose_service.storage.tables import DeviceTable, EventTable, ProjectTable
 
-POLL_SECONDS = 1.0
+POLL_SECONDS, ALARM_POLL_SECONDS = 1.0, 0.25
 TIMEOUT_SECONDS = 5.0
 SHORTEST_WAIT, LONGEST_WAIT = timedelta(seconds=10), timedelta(minutes=30)
 GIVEN_UP_AFTER = timedelta(days=1)
@@ -51,6 +52,14 @@ def deliver(service: Service, url: str, secret: str) -> None:
         if age > GIVEN_UP_AFTER or _post(url, body, signed):
             with service.database.write() as session:
                 session.execute(this.values(notify_at=None))
+
+
+def deliver_alarms(service: Service, url: str, secret: str) -> None:
+    """One that fails is sent again when its lease ends."""
+    while due := alarms.take(service, "webhook", most=1):
+        body = due[0].message.model_dump_json().encode()
+        if _post(url, body, signature(secret, int(service.clock().timestamp()), body)):
+            alarms.confirm(service, "webhook", [due[0].id])
 
 
 def _post(url: str, body: bytes, signed: str) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from driftnose.episodes import Tracker
 from driftnose.monitoring.accuracy import Rate
 from driftnose.monitoring.calibration import Calibration
 from driftnose.monitoring.sensors import Fault
@@ -39,3 +40,19 @@ class AuditScores:
     false_alarms: Rate | None = None
     amount_error: float | None = None
     amounts_covered: Rate | None = None
+
+
+@dataclass
+class Track:
+    tracker: Tracker = field(default_factory=Tracker)
+    episode_id: int | None = None  # the row of its episode
+    raised: bool = False  # that episode's start has been announced
+
+
+@dataclass
+class Tracking:
+    """Where a device's readings stand in relation to episodes."""
+
+    live: Track = field(default_factory=Track)
+    backlog: Track = field(default_factory=Track)
+    readings: int = 0  # in all of its episodes

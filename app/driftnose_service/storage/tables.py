@@ -8,7 +8,7 @@ from sqlalchemy import JSON, Double, ForeignKey, Index, MetaData, Text, UniqueCo
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from driftnose_service.storage.columns import Document, Id, Moment
-from driftnose_service.storage.documents import AuditScores, Findings, Outcome
+from driftnose_service.storage.documents import AuditScores, Findings, Outcome, Tracking
 
 Key = Annotated[int, mapped_column(Id, primary_key=True)]
 ProjectId = Annotated[int, mapped_column(Id, ForeignKey("projects.id"))]
@@ -45,7 +45,7 @@ class Table(DeclarativeBase):
         str: Text,
         datetime: Moment,
         Json: JSON(none_as_null=True),
-        **{shape: Document(shape) for shape in (AuditScores, Findings, Outcome)},
+        **{shape: Document(shape) for shape in (AuditScores, Findings, Outcome, Tracking)},
     }
 
 
@@ -127,6 +127,7 @@ class DeviceTable(Table):
     findings: Mapped[Findings] = mapped_column(default=Findings())
     audit_scores: Mapped[AuditScores] = mapped_column(default=AuditScores())
     replacements: Mapped[Json | None]  # {sensor: Unix time}
+    tracking: Mapped[Tracking | None]
     renewed_at: Mapped[datetime | None]  # when the whole device was last moved or rebuilt
     lends: Mapped[bool] = mapped_column(default=True, server_default=true())  # its labels
 
@@ -148,6 +149,39 @@ class EventTable(Table):
     notify_at: Mapped[datetime | None]  # when the webhook is next to be tried
 
 
+class EpisodeTable(Table):
+    __tablename__ = "episodes"
+    __table_args__ = (Index(None, "device_id", "id"), NEVER_REUSE_IDS)
+
+    id: Mapped[Key]
+    device_id: Mapped[DeviceId]
+    start: Mapped[datetime]
+    end: Mapped[datetime | None]
+    readings: Mapped[int]
+    guess: Mapped[str | None]
+    confidence: Mapped[float | None]
+    unfamiliar: Mapped[bool]
+    peak_reading: Mapped[int]  # no foreign key, since an episode outlasts its readings' retention
+    peak_amount: Mapped[Json | None]
+    coherent: Mapped[bool]  # it is one smell, so one answer covers it
+    raised: Mapped[bool] = mapped_column(default=False)  # its start was announced
+    answered_by: Mapped[int | None]  # the reading whose label or skip stands for it
+
+
+class AlarmTable(Table):
+    """An episode's start or end that has not yet been passed on over this channel."""
+
+    __tablename__ = "alarms"
+    __table_args__ = (Index(None, "channel", "device_id", "id"), NEVER_REUSE_IDS)
+
+    id: Mapped[Key]
+    device_id: Mapped[DeviceId]
+    channel: Mapped[str]
+    at: Mapped[datetime]
+    due_at: Mapped[datetime]
+    message: Mapped[Json]
+
+
 class StateTable(Table):
     """The learner's state, apart from the device's row because that one changes with every post."""
 
@@ -167,6 +201,7 @@ class ReadingTable(Table):
         _sparse_index("ix_readings_sample", "project_id", "sample", present="sample"),
         _sparse_index("ix_readings_audit", "device_id", "audit", present="audit class_id"),
         _sparse_index("ix_readings_amount", "device_id", "id", present="amount"),
+        _sparse_index("ix_readings_episode", "episode_id", "id", present="episode_id"),
         _sparse_index("ix_readings_class", "class_id", "id", present="class_id"),
         _sparse_index(
             "ix_readings_labelled", "device_id", "class_id", "measured_at", "id", present="class_id"
@@ -182,6 +217,7 @@ class ReadingTable(Table):
     measured_at: Mapped[datetime]
     received_at: Mapped[datetime]
     audit: Mapped[int | None]  # its number on the device, if its first prediction is audited
+    episode_id: Mapped[int | None]
     # These four follow from the reading's label history.
     class_id: Mapped[ClassId | None]  # perhaps of a class that has been merged since
     amount: Mapped[float | None]

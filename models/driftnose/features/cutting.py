@@ -9,6 +9,8 @@ from driftnose.arrays import Floats, standardise
 SMOOTHED = 5  # steps
 WEAKEST = 0.12  # of the strongest response
 ABOVE_NOISE = 10  # times the usual step-to-step change
+WANDER = 0.2  # of a sensor's value; a baseline can wander so far, from trough to peak
+SUDDEN = 15  # steps; no wander covers the middle half of its rise so quickly
 ONSET = 0.04  # of a response's height
 LEAD_STEPS = 3  # of baseline that are kept before an onset
 SHARED = 0.7  # of the sensors' variance; a gas moves them together
@@ -20,6 +22,16 @@ class Piece:
     rows: slice  # from just before the rise to just before the next one
     peak: int
     plain: bool  # clearly an exposure, by SHARED and PLAIN
+
+
+def _is_response(samples: Floats, peak: int, base: int) -> bool:
+    """Whether some sensor moves further, or faster, than a baseline wanders."""
+    rise = samples[base : peak + 1].clip(-1e100, 1e100)
+    first, last = (np.median(part, 0) for part in (rise[:SMOOTHED], samples[peak : peak + 2]))
+    change = np.abs(last - first) / np.maximum(np.minimum(np.abs(first), np.abs(last)), 1e-100)
+    sensor = int(change.argmax())
+    done = np.abs(rise[:, sensor] - first[sensor]) / max(abs(last - first)[sensor], 1e-100)
+    return bool(change[sensor] > WANDER or ((done > 0.25) & (done < 0.75)).sum() < SUDDEN)
 
 
 def find_exposures(samples: Floats) -> list[Piece]:
@@ -39,13 +51,16 @@ def find_exposures(samples: Floats) -> list[Piece]:
     least = max(WEAKEST * (high - low), ABOVE_NOISE * np.median(np.abs(np.diff(common, 2))) / 2)
     # The tilt breaks ties between the equal tops of a plateau.
     peaks, found = find_peaks(signal + np.linspace(0, 1e-9, len(signal)), prominence=least)
-    starts = []
+    real = np.array(
+        [_is_response(samples, *at) for at in zip(peaks, found["left_bases"], strict=True)], bool
+    )
+    peaks, heights, starts = peaks[real], found["prominences"][real], []
     for before, peak in zip([0, *peaks], peaks, strict=False):
         rise = signal[before:peak]
         quiet = np.flatnonzero(rise <= rise.min() + ONSET * (signal[peak] - rise.min()))
         starts.append(int(before + max(0, quiet[-1] - LEAD_STEPS)))
     together = variances[-1] >= SHARED * variances.sum()
-    rows = zip(starts, [*starts[1:], len(signal)], peaks, found["prominences"], strict=False)
+    rows = zip(starts, [*starts[1:], len(signal)], peaks, heights, strict=False)
     return [
         Piece(slice(first, end), int(peak), bool(together and height >= PLAIN * (high - low)))
         for first, end, peak, height in rows

@@ -4,14 +4,17 @@ Actively picked labels would be a biased test, and a model's confidence is not i
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from driftnose.monitoring.calibration import UNRELIABLE, median_error
 from driftnose.prediction import Amount
 
+NINETY_FIVE_PERCENT = 1.959964  # deviations of a normal distribution
 FEWEST_AUDITS = 5
 ACCEPTABLE = (
     0.8  # an accuracy that the interval must rule out, before a device is called unreliable
@@ -28,19 +31,19 @@ class Rate:
     of: int
 
 
-def rate(hits: Sequence[bool]) -> Rate | None:
-    """
+def rate(hits: Sequence[bool], weights: Sequence[float] | None = None) -> Rate | None:
+    """With weights, the interval is that of Kish's effective number of readings.
+
     >>> rate([True] * 9 + [False])
     Rate(estimate=0.9, low=0.5958, high=0.9821, of=10)
     """
     if not hits:
         return None
-    from scipy.stats import binomtest  # slow to load, and the API needs it only after an audit
-
-    test = binomtest(sum(hits), len(hits))
-    shares = test.statistic, *test.proportion_ci(method="wilson")
-    estimate, low, high = (round(float(share), 4) for share in shares)
-    return Rate(estimate, low, high, len(hits))
+    shares = np.array(weights or [1] * len(hits)) / sum(weights or [1] * len(hits))
+    share, spread = float(shares @ hits), NINETY_FIVE_PERCENT**2 * float(shares @ shares)
+    middle, half = share + spread / 2, np.sqrt(spread * max(0, share * (1 - share)) + spread**2 / 4)
+    low, high = (abs(round(float(end / (1 + spread)), 4)) for end in (middle - half, middle + half))
+    return Rate(round(share, 4), low, high, len(hits))
 
 
 def is_poor(accuracy: Rate | None) -> bool:
@@ -50,14 +53,35 @@ def is_poor(accuracy: Rate | None) -> bool:
     return accuracy.estimate < UNRELIABLE and accuracy.high < ACCEPTABLE
 
 
-def estimate(audits: Sequence[tuple[str, str]], background: str | None) -> dict[str, Rate | None]:
-    """From (label, answer) pairs. Anything but the `background` class counts as an event."""
-    events = [said == background for label, said in audits if background and label != background]
-    quiet = [said != background for label, said in audits if label == background]
+class Audit(NamedTuple):
+    label: str
+    said: str
+    in_episode: bool = False
+
+
+def estimate(
+    audits: Sequence[Audit], background: str | None, in_episodes: float = 0
+) -> dict[str, Rate | None]:
+    """Anything but the `background` class counts as an event.
+
+    Episodes are audited more often than their share of the readings, `in_episodes`, so the audits
+    inside and outside them are each weighted back to their share.
+    """
+    counts, inside = (
+        Counter(audit.in_episode for audit in audits),
+        np.clip(in_episodes, 1e-6, 0.999),
+    )
+
+    def share(among: list[Audit], hit: Callable[[Audit], bool]) -> Rate | None:
+        weights = [(inside if a.in_episode else 1 - inside) / counts[a.in_episode] for a in among]
+        return rate([hit(audit) for audit in among], weights)
+
+    events = [audit for audit in audits if background and audit.label != background]
+    quiet = [audit for audit in audits if audit.label == background]
     return {
-        "accuracy": rate([label == said for label, said in audits]),
-        "missed_events": rate(events),
-        "false_alarms": rate(quiet),
+        "accuracy": share(list(audits), lambda audit: audit.said == audit.label),
+        "missed_events": share(events, lambda a: a.said == background and not a.in_episode),
+        "false_alarms": share(quiet, lambda a: a.said != background or a.in_episode),
     }
 
 

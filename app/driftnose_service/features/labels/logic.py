@@ -7,10 +7,12 @@ from driftnose_service.core.errors import Conflict, Location, NotFound, TooLarge
 from driftnose_service.core.lookups import (
     get_reading,
     get_readings,
+    of_devices,
     readings_by_id,
     refuse_labelled,
 )
 from driftnose_service.core.service import Scope
+from driftnose_service.features.labels.episodes import answer_episodes
 from driftnose_service.features.labels.history import (
     Entry,
     amount_after,
@@ -21,7 +23,7 @@ from driftnose_service.features.labels.history import (
 )
 from driftnose_service.features.labels.schemas import LabelIn, LabelsIn, LabelsOut, Skip, Withdrawal
 from driftnose_service.features.labels.sharing import disagreeing, shared
-from driftnose_service.storage.tables import LabelTable, ReadingTable
+from driftnose_service.storage.tables import EpisodeTable, LabelTable, ReadingTable
 
 MOST_REACHED = 100_000  # readings that one request may label through sample names
 
@@ -43,6 +45,12 @@ def label(scope: Scope, body: LabelsIn) -> LabelsOut:
 
 
 def readings_meant(scope: Scope, item: LabelIn, at: Location) -> list[ReadingTable]:
+    if item.episode_id is not None:
+        own = of_devices(scope, EpisodeTable.device_id, None)
+        peak = select(EpisodeTable.peak_reading).where(own, EpisodeTable.id == item.episode_id)
+        if (reading_id := scope.session.scalar(peak)) is None:
+            raise NotFound(f"this project has no episode {item.episode_id}", (*at, "episode_id"))
+        return [get_reading(scope, reading_id, (*at, "episode_id"))]
     if item.reading_id is None:
         return _readings_of_sample(scope, item, at)
     return [get_reading(scope, item.reading_id, (*at, "reading_id"))]
@@ -80,6 +88,7 @@ def skip(scope: Scope, body: Skip) -> LabelsOut:
 def _answer(
     scope: Scope, own: list[Entry], passed_on: list[Entry], expert: str | None
 ) -> LabelsOut:
+    passed_on = [*passed_on, *answer_episodes(scope, own)]
     replaced = overruled(scope, own, expert or scope.caller.name)
     rows = record(scope, [*own, *passed_on], expert)
     return LabelsOut(

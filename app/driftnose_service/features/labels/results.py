@@ -6,6 +6,7 @@ from driftnose.readings import fold
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.errors import Conflict, NotFound
 from driftnose_service.core.service import Scope
+from driftnose_service.features.labels.episodes import answer_episodes
 from driftnose_service.features.labels.history import (
     Entry,
     amount_after,
@@ -54,7 +55,9 @@ def apply(scope: Scope, body: ResultsIn) -> ResultsOut:
             }
         own = list(entries.values())
         replaced = overruled(scope, own, None)
-        count = len(record(scope, [*own, *shared(scope, own)], body.expert))
+        count = len(
+            record(scope, [*own, *shared(scope, own), *answer_episodes(scope, own)], body.expert)
+        )
         if body.dry_run:
             savepoint.rollback()
     return ResultsOut(

@@ -11,6 +11,7 @@ Action = Literal["label", "withdraw", "skip"]
 
 class LabelIn(Body):
     reading_id: RowId | None = None
+    episode_id: RowId | None = Field(None, description="Stands for its strongest reading.")
     sample: Name | None = Field(None, description="Labels all its readings, on every device.")
     measured_near: Moment | None = Field(
         None, description="Says which sample is meant, where its name was used more than once."
@@ -23,8 +24,8 @@ class LabelIn(Body):
 
     @model_validator(mode="after")
     def _one_target(self) -> Self:
-        if (self.reading_id is None) == (self.sample is None):
-            raise ValueError("give either reading_id or sample")
+        if [self.reading_id, self.sample, self.episode_id].count(None) != 2:
+            raise ValueError("give either reading_id or sample or episode_id")
         return self
 
 
@@ -76,13 +77,13 @@ class LabelOut(BaseModel):
     token: str | None = Field(description="The name of the token that it came with.")
     note: str | None
     source: str = Field(description="`device`, `expert`, or `result sheet` and the sheet's digest.")
-    via: int | None = Field(description="The sample's reading for which the answer was given.")
+    via: int | None = Field(description="The reading for which the answer was given.")
     created_at: datetime
 
 
 class LabelsOut(BaseModel):
     labels: list[LabelOut]
-    also_reached: list[int] = Field(description="The samples' other readings that were asked for.")
+    also_reached: list[int] = Field(description="Other readings of the same sample or episode.")
     overruled: list[LabelOut] = Field(description="Others' labels that no longer count.")
     disagreeing: list[int] = Field(description="The samples' readings that have another label.")
 

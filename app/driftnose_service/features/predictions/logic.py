@@ -40,6 +40,7 @@ def describe(scope: Scope, readings: list[ReadingTable]) -> list[PredictionRow]:
                 device=device.name,
                 key=reading.key,
                 sample=reading.sample,
+                episode_id=reading.episode_id,
                 measured_at=reading.measured_at,
                 prediction=first_answer(reading, classes.given_name),
                 label=classes.name(reading.class_id),

@@ -10,7 +10,6 @@ from driftnose_service.core.errors import Invalid
 from driftnose_service.core.lookups import find_device
 from driftnose_service.core.served import Served
 from driftnose_service.core.service import Service
-from driftnose_service.features.predictions.schemas import PredictIn
 from driftnose_service.features.predictions.serving import answer, check_lengths, served_for
 from driftnose_service.storage.tables import DeviceTable, ProjectTable
 
@@ -24,9 +23,8 @@ _SERVED = (
 )
 
 
-async def predict(service: Service, project: str, body: PredictIn) -> Answers:
-    batcher = service.batched(_predict_together)
-    return await batcher.submit((project, body.device), body.features, len(body.features))
+async def predict(service: Service, project: str, device: str, vectors: Vectors) -> Answers:
+    return await service.batched(_predict_together).submit((project, device), vectors, len(vectors))
 
 
 def _predict_together(

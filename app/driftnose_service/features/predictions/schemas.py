@@ -4,14 +4,6 @@ from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
 from driftnose.prediction import Prediction
-from driftnose_service.core.fields import DEFAULT_DEVICE, Body, DeviceName, Items, Vector, examples
-
-
-class PredictIn(Body):
-    model_config = examples({"features": [[410.0, 95.5, 60.2, 188.0]]})
-
-    device: DeviceName = DEFAULT_DEVICE
-    features: Items[Vector]
 
 
 class PredictOut(TypedDict):
@@ -25,6 +17,7 @@ class PredictionRow(BaseModel):
     device: str
     key: str | None
     sample: str | None
+    episode_id: int | None
     measured_at: datetime
     prediction: Prediction | None = Field(description="The answer that the reading got.")
     label: str | None

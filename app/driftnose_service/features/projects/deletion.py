@@ -6,9 +6,11 @@ from driftnose_service.core import lifecycle
 from driftnose_service.core.lookups import devices_of, get_device
 from driftnose_service.core.service import Scope
 from driftnose_service.storage.tables import (
+    AlarmTable,
     ClaimTable,
     ClassTable,
     DeviceTable,
+    EpisodeTable,
     EventTable,
     ExclusionTable,
     LabelTable,
@@ -50,7 +52,7 @@ def _delete_rows(scope: Scope, device: DeviceTable) -> None:
         execute(delete(of_reading).where(of_reading.reading_id.in_(readings)))
     for table in (
         *(ClaimTable, RequestTable, ExclusionTable, EventTable),
-        *(StateTable, VersionTable, ReadingTable),
+        *(EpisodeTable, AlarmTable, StateTable, VersionTable, ReadingTable),
     ):
         execute(delete(table).filter_by(device_id=device.id))
     scope.session.delete(device)

@@ -2,17 +2,21 @@
 
 from sqlalchemy import delete, select, true
 
-from driftnose.monitoring.accuracy import amount_scores, audited, estimate
+from driftnose.monitoring.accuracy import Audit, amount_scores, audited, estimate
 from driftnose.monitoring.calibration import Calibration
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.lookups import is_excluded
 from driftnose_service.core.service import Scope
 from driftnose_service.storage.documents import AuditScores
-from driftnose_service.storage.tables import DeviceTable, ReadingTable, RequestTable
+from driftnose_service.storage.tables import DeviceTable, EpisodeTable, ReadingTable, RequestTable
 
 MOST_OPEN = 10  # per device; older audits lapse, so they cannot pile up unanswered
 SCORED = 100  # the latest answered audits
-REASON = "Drawn at random, to measure how often this nose is right."
+OF_EPISODES, OF_READINGS = -1, 0  # as ranks
+REASONS = {
+    OF_EPISODES: "The strongest reading of an episode, to measure how often alarms are right.",
+    OF_READINGS: "Drawn at random, to measure how often this nose is right.",
+}
 
 
 def draw(scope: Scope, device: DeviceTable, labels: list[str | None]) -> list[int]:
@@ -38,23 +42,33 @@ def draw(scope: Scope, device: DeviceTable, labels: list[str | None]) -> list[in
     return [n for n in drawn if not (label := labels[n]) or classes.today(label) in known]
 
 
-def request(scope: Scope, device: DeviceTable, ids: list[int]) -> None:
+def request(scope: Scope, device: DeviceTable, ids: list[int], rank: int = OF_READINGS) -> None:
+    """Episodes take up to half of the open audits, however many readings are drawn."""
+    common = {"device_id": device.id, "rank": rank, "kind": "audit", "wanted": True}
     scope.session.add_all(
-        RequestTable(
-            reading_id=reading,
-            device_id=device.id,
-            rank=0,
-            kind="audit",
-            reason=REASON,
-            wanted=True,
-        )
-        for reading in ids[-MOST_OPEN:]
+        RequestTable(reading_id=i, reason=REASONS[rank], **common) for i in ids[-MOST_OPEN:]
     )
-    audits = select(RequestTable.reading_id).filter_by(device_id=device.id, kind="audit")
-    lapsed = scope.session.scalars(
-        audits.order_by(RequestTable.reading_id.desc()).offset(MOST_OPEN)
+    query = select(RequestTable.reading_id, RequestTable.rank).filter_by(
+        device_id=device.id, kind="audit"
     )
-    scope.session.execute(delete(RequestTable).where(RequestTable.reading_id.in_(lapsed.all())))
+    audits = scope.session.execute(query.order_by(RequestTable.reading_id.desc())).all()
+    episodes, others = ([i for i, r in audits if r == kind] for kind in (OF_EPISODES, OF_READINGS))
+    kept = [*episodes[: MOST_OPEN // 2], *others][:MOST_OPEN]
+    lapsed = [reading_id for reading_id, _ in audits if reading_id not in kept]
+    scope.session.execute(delete(RequestTable).where(RequestTable.reading_id.in_(lapsed)))
+
+
+def request_episode(scope: Scope, device: DeviceTable, episode: EpisodeTable) -> None:
+    """Audit an episode that has ended, by its strongest reading. Random draws seldom meet one."""
+    settings, peak = scope.settings, scope.session.get(ReadingTable, episode.peak_reading)
+    if not (settings.audit_every and settings.request_style == "sample" and episode.coherent):
+        return
+    if peak and not episode.answered_by:
+        peak.audit = peak.audit or device.reading_count
+        planned = scope.session.get(RequestTable, peak.id)
+        if not (planned and planned.wanted and planned.kind == "learn"):
+            scope.session.execute(delete(RequestTable).filter_by(reading_id=peak.id))
+            request(scope, device, [peak.id], OF_EPISODES)
 
 
 def answered(scope: Scope, device: DeviceTable, limit: int) -> list[tuple[ReadingTable, str, str]]:
@@ -77,9 +91,9 @@ def answered(scope: Scope, device: DeviceTable, limit: int) -> list[tuple[Readin
 def score(scope: Scope, device: DeviceTable) -> None:
     name = scope.settings.background_class
     found = answered(scope, device, SCORED)
-    rates = estimate(
-        [(label, said) for _, label, said in found], name and ClassNames(scope).today(name)
-    )
+    audits = [Audit(label, said, row.episode_id is not None) for row, label, said in found]
+    share = device.tracking.readings / device.reading_count if device.tracking else 0
+    rates = estimate(audits, name and ClassNames(scope).today(name), share)
     gauged = [(row.amount, row.prediction and row.prediction.get("amount")) for row, _, _ in found]
     error, covered = amount_scores(
         [(true, said) for true, said in gauged if true is not None and said]

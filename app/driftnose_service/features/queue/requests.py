@@ -1,24 +1,28 @@
 """Which of the planned requests are open now."""
 
 from collections import Counter
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, exists, select, true, union
 
+from driftnose.selection.requests import Request
 from driftnose_service.core.class_names import ClassNames
-from driftnose_service.core.lookups import is_excluded, of_devices
+from driftnose_service.core.lookups import is_excluded, of_devices, readings_by_id
 from driftnose_service.core.samples import Siblings, is_answered
 from driftnose_service.core.service import Scope
 from driftnose_service.features.queue.schemas import Kind, RequestOut
 from driftnose_service.storage.tables import (
     ClaimTable,
     DeviceTable,
+    EpisodeTable,
     LabelTable,
     ReadingTable,
     RequestTable,
 )
 
+PEAK = "This is the strongest reading of an episode, and one answer covers all of it."
 PAGE = 200  # planned requests whose samples are looked up together
 
 
@@ -31,10 +35,32 @@ def is_claimed(scope: Scope) -> ColumnElement[bool]:
 
 
 def is_askable(scope: Scope) -> ColumnElement[bool]:
-    """For a query of readings: not skipped, and the sample still exists."""
+    """For a query of readings: not skipped, its episode is open to an answer, its sample exists."""
     lifetime = scope.settings.lifetime
     fresh = ReadingTable.measured_at > scope.now - lifetime if lifetime else true()
-    return ~ReadingTable.skipped & fresh
+    answered = _episode().where(EpisodeTable.answered_by.is_not(None)).exists()
+    return ~ReadingTable.skipped & fresh & (ReadingTable.episode_id.is_(None) | ~answered)
+
+
+def _episode() -> Select[int]:
+    """For a query of readings: the episode, if one answer covers it."""
+    own = (EpisodeTable.id == ReadingTable.episode_id) & ReadingTable.sample.is_(None)
+    return select(EpisodeTable.id).where(own, EpisodeTable.coherent).correlate(ReadingTable)
+
+
+def about_episodes(scope: Scope, planned: list[Request]) -> list[Request]:
+    """A request within an episode becomes the one request for its strongest reading."""
+    peak = _episode().with_only_columns(EpisodeTable.peak_reading).scalar_subquery()
+    ids = [request.reading_id for request in planned]
+    query = select(ReadingTable.id, peak).where(ReadingTable.id.in_(ids), peak.is_not(None))
+    peaks = {row[0]: row[1] for row in scope.session.execute(query)}
+    stored = readings_by_id(scope, list(peaks.values()))
+    kept: dict[int, Request] = {}
+    for request in planned:
+        if (top := peaks.get(request.reading_id)) in stored:
+            request = replace(request, reading_id=top, reason=f"{PEAK} {request.reason}")
+        kept.setdefault(request.reading_id, request)
+    return list(kept.values())
 
 
 def open_requests(
@@ -55,7 +81,9 @@ def open_requests(
     spent = _spent_today(scope, device) if budget is not None else Counter()
 
     def subject(row: Any) -> object:
-        return (row.device_id, row.guess) if visits else row.sample or row.reading_id
+        if visits:
+            return row.device_id, row.guess
+        return row.sample or ((row.episode,) if row.episode else row.reading_id)
 
     claimed = {subject(row) for row in scope.session.execute(_claimed(scope))}
     found, listed = list[RequestOut](), set[tuple[object, object]]()
@@ -95,7 +123,7 @@ def _planned(scope: Scope, device: str | None, everything: bool) -> Select[Any]:
         *(request.guess, reading.key, reading.sample, reading.measured_at, reading.details),
     ]
     return (
-        select(*columns, DeviceTable.name.label("device"))
+        select(*columns, DeviceTable.name.label("device"), _episode().label("episode"))
         .select_from(request)
         .join(reading, reading.id == request.reading_id)
         .join(DeviceTable, DeviceTable.id == request.device_id)
@@ -116,6 +144,7 @@ def _describe(scope: Scope, row: Any, wanted: bool, guess: str | None) -> Reques
         **{name: getattr(row, name) for name in ("reading_id", "kind", "device", "key", "sample")},
         reason=reason,
         wanted=wanted,
+        episode_id=row.episode,
         guess=guess,
         reference_gas=gas,
         measured_at=row.measured_at,
@@ -127,7 +156,7 @@ def _describe(scope: Scope, row: Any, wanted: bool, guess: str | None) -> Reques
 def _claimed(scope: Scope) -> Select[Any]:
     columns: list[Any] = [ClaimTable.reading_id, ClaimTable.device_id, ClaimTable.guess]
     return (
-        select(*columns, ReadingTable.sample, ReadingTable.measured_at)
+        select(*columns, ReadingTable.sample, ReadingTable.measured_at, _episode().label("episode"))
         .join(ReadingTable, ClaimTable.reading_id == ReadingTable.id)
         .where(of_devices(scope, ClaimTable.device_id, None), ClaimTable.expires_at > scope.now)
         .where(~is_excluded())

@@ -20,6 +20,7 @@ class RequestOut(BaseModel):
     device: str
     key: str | None
     sample: str | None
+    episode_id: int | None = Field(description="The episode that the answer will stand for.")
     measured_at: datetime
     metadata: dict[str, Any] | None
     lapses_at: datetime | None = Field(description="When the sample's lifetime is over.")

@@ -10,18 +10,20 @@ from driftnose.arrays import Floats
 from driftnose_service.core import lifecycle
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.errors import Conflict, Invalid, Location
-from driftnose_service.core.fields import CLOCK_SKEW
-from driftnose_service.core.layout import set_dimension
+from driftnose_service.core.fields import CLOCK_SKEW, checked_metadata
+from driftnose_service.core.layout import column_names, set_dimension, store_settings
 from driftnose_service.core.lookups import ensure_device, readings_by_id
 from driftnose_service.core.roles import MACHINES
 from driftnose_service.core.served import Served
 from driftnose_service.core.service import Scope
 from driftnose_service.features.access.binding import bind_on_first_post
+from driftnose_service.features.episodes import tracking
 from driftnose_service.features.labels.history import Entry, amount_after, histories, record
 from driftnose_service.features.predictions.arrival import as_columns, first_answer
+from driftnose_service.features.predictions.naming import Named, columns_for, in_order
 from driftnose_service.features.predictions.serving import answer, check_lengths, served_for
 from driftnose_service.features.queue import audits
-from driftnose_service.features.readings.schemas import ReadingFacts, ReadingsIn, Stored
+from driftnose_service.features.readings.schemas import ReadingFacts, ReadingIn, ReadingsIn, Stored
 from driftnose_service.storage.bulk import insert_numbered
 from driftnose_service.storage.columns import to_blob
 from driftnose_service.storage.tables import DeviceTable, LabelTable, ReadingTable, Table
@@ -30,13 +32,26 @@ Row = dict[str, Any]
 
 
 def store_readings(scope: Scope, body: ReadingsIn) -> list[Stored]:
-    vectors = [reading.features for reading in body.readings]
-    if not vectors:
+    readings = [_with_vector(scope, reading, n) for n, reading in enumerate(body.readings)]
+    if not (vectors := [reading.features for reading in readings]):
         return []
     if scope.project.dimension is None:
         set_dimension(scope, len(vectors[0]), ("readings", 0, "features"))
     check_lengths(vectors, scope.project.dimension, ("readings",), "features")
-    return store(scope, body.device, body.readings, np.array(vectors), ("readings",))
+    return store(scope, body.device, readings, np.array(vectors), ("readings",))
+
+
+def _with_vector(scope: Scope, reading: ReadingIn, position: int) -> ReadingIn:
+    """Values by name name a new project's columns. Those that no column takes become metadata."""
+    given: Named | list[float] = reading.features
+    if not isinstance(given, dict):
+        return reading
+    at = ("readings", position, "features")
+    if not column_names(scope) and scope.project.dimension is None and not scope.settings.sensors:
+        store_settings(scope, columns=columns_for(given, at))
+    vector, rest = in_order(given, column_names(scope), at)
+    metadata = checked_metadata(rest | (reading.metadata or {}), at) if rest else reading.metadata
+    return reading.model_copy(update={"features": vector, "metadata": metadata})
 
 
 def store(
@@ -65,6 +80,7 @@ def store(
             "measured_at": given.measured_at or scope.now,
             "received_at": scope.now,
             "audit": None,
+            "episode_id": None,
             "class_id": None,
             "amount": None,
             "skipped": False,
@@ -131,6 +147,9 @@ def _insert(
     device.reading_count += len(rows)
     device.last_reading_at = scope.now
     lifecycle.readings_arrived(scope, device)
+    if served:
+        unlabelled = [row for row, label in zip(rows, labels, strict=True) if not label]
+        tracking.follow(scope, device, served, unlabelled)
 
 
 def _record_labels(

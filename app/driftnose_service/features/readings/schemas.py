@@ -10,11 +10,11 @@ from driftnose_service.core.fields import (
     Amount,
     Body,
     DeviceName,
+    Features,
     Items,
     Metadata,
     Moment,
     Name,
-    Vector,
     examples,
 )
 from driftnose_service.features.labels.schemas import LabelOut
@@ -38,7 +38,7 @@ class ReadingFacts(Body):
 
 
 class ReadingIn(ReadingFacts):
-    features: Vector
+    features: Features
 
 
 class ReadingsIn(Body):

@@ -13,6 +13,7 @@ from driftnose_service.core.lookups import get_reading
 from driftnose_service.core.roles import Caller
 from driftnose_service.core.service import Scope, Service
 from driftnose_service.features.readings.ingest import key_conflict, store
+from driftnose_service.features.traces.rates import with_rates
 from driftnose_service.features.traces.schemas import (
     TIMING,
     FeaturesIn,
@@ -52,6 +53,7 @@ def store_traces(
         # Outside the transaction, so that filtering long traces holds no lock.
         with service.read(project) as scope:
             recipe = scope.settings.recipe()
+            body = body.model_copy(update={"traces": with_rates(scope, body.traces)})
         found = [extract(recipe, trace, ("traces", i)) for i, trace in enumerate(body.traces)]
         with service.write(project, caller) as scope:
             if scope.settings.recipe() == recipe:
@@ -64,15 +66,11 @@ def store_recording(
     if body.exposure or body.recovery:
         raise Invalid("a recording's exposures are found, not given", ("exposure",))
     with service.read(project) as scope:
-        recipe, samples = scope.settings.recipe(), body.samples
+        recipe, samples, [body] = scope.settings.recipe(), body.samples, with_rates(scope, [body])
     sensing = [c.unit != "context" for c in recipe.channels] or [True] * samples.shape[1]
     if len(sensing) != samples.shape[1]:
         raise Invalid(f"has {samples.shape[1]} columns for {len(sensing)} channels", ("samples",))
-    if not (pieces := find_exposures(samples[:, sensing])):
-        raise Invalid(
-            "the sensors never rise and recover, so there is nothing to cut", ("samples",)
-        )
-    if len(pieces) > limits.TRACES:
+    if len(pieces := find_exposures(samples[:, sensing])) > limits.TRACES:
         raise TooLarge(f"holds over {limits.TRACES:,} exposures; send it in parts", ("samples",))
     times = body.times or np.arange(len(samples)) / (body.rate_hz or REFERENCE_RATE_HZ)
     traces: list[TraceIn] = []
@@ -132,10 +130,14 @@ def _check_channels(scope: Scope, channels: int, done: Extracted, at: Location) 
             raise Invalid(f"has {channels} columns for {len(sensors)} named sensors", at)
         set_dimension(scope, size, at)
         store_settings(scope, sensors=sensors or numbered_sensors(channels))
-    if size != scope.project.dimension:
+    check_size(channels, done, scope.project.dimension, at)
+
+
+def check_size(channels: int, done: Extracted, dimension: int | None, at: Location) -> None:
+    if dimension not in (None, size := len(done.values)):
         raise Invalid(
             f"its {channels} columns give {size} features, but this project's readings "
-            f"have {scope.project.dimension}. Each row must be one time step, each column a sensor",
+            f"have {dimension}. Each row must be one time step, each column a sensor",
             at,
         )
 

@@ -16,7 +16,9 @@ class Trace(Body):
     model_config = examples({"samples": SAMPLES, "rate_hz": 1})
 
     samples: Samples = Field(description="One row a time step, one column a sensor.")
-    rate_hz: Number | None = Field(None, ge=1e-6, le=1e6, description="100 if left out.")
+    rate_hz: Number | None = Field(
+        None, ge=1e-6, le=1e6, description="The project's usual one if left out, or else 100."
+    )
     times: Annotated[list[Number], Field(fail_fast=True)] | None = Field(
         None, description="In place of a rate: each step's time in seconds, from any origin."
     )

@@ -8,6 +8,7 @@ from driftnose_service.interfaces.cli.demo import demo
 from driftnose_service.interfaces.cli.import_files import import_files
 from driftnose_service.interfaces.cli.mqtt import mqtt
 from driftnose_service.interfaces.cli.people import label, status
+from driftnose_service.interfaces.cli.predict import predict
 from driftnose_service.interfaces.cli.serve import serve, worker
 
 app = typer.Typer(
@@ -16,7 +17,19 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve, demo, status, label, mqtt, worker, backup, restore, bench, download):
+for command in (
+    serve,
+    demo,
+    status,
+    label,
+    predict,
+    mqtt,
+    worker,
+    backup,
+    restore,
+    bench,
+    download,
+):
     app.command()(command)
 app.command("import")(import_files)
 app.add_typer(token, name="token")

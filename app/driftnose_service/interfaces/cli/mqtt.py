@@ -25,9 +25,11 @@ def mqtt(
 ) -> None:
     """Store what noses publish to PREFIX/PROJECT/DEVICE/readings or /traces, and answer them."""
     from driftnose_service.core import logs
+    from driftnose_service.interfaces.mqtt import announcing
     from driftnose_service.interfaces.mqtt.bridge import Bridge
     from driftnose_service.interfaces.mqtt.messages import Relay
     from driftnose_service.interfaces.mqtt.session import Session
+    from driftnose_service.jobs.repeating import Repeating
 
     logs.configure()
     token = load_config().token
@@ -35,7 +37,13 @@ def mqtt(
         session = Session(broker, prefix, client_id, group)
     except ValueError as error:
         fail(error)
-    bridge = Bridge(session, Relay(url, token.get_secret_value() if token else None))
+    secret = token.get_secret_value() if token else None
+    bridge = Bridge(session, Relay(url, secret))
+    announcer = announcing.Announcer(session, url, secret)
+    episodes = Repeating("publishing episodes", announcer.announce, announcing.POLL_SECONDS)
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: bridge.stop())
-    bridge.run()
+    with session:
+        episodes.start()
+        bridge.run()
+        episodes.stop()

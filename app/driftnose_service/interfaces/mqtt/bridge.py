@@ -32,19 +32,18 @@ class Bridge:
 
     def run(self) -> None:
         retry_at = 0.0
-        with self._session:
-            while not self._stopping.is_set():
-                with suppress(queue.Empty):
-                    delivery = self._session.inbox.get(timeout=POLL_SECONDS)
-                    (line := self._lines.setdefault(delivery.base, deque())).append(delivery)
-                    if len(line) == 1 and (error := self._work_off(delivery.base)):
-                        logger.warning("%s is waiting for the service: %s", delivery.topic, error)
-                        if error.status in (403, 404):
-                            self._report(delivery, error, kept=True)
-                if time.monotonic() >= retry_at:
-                    for base in list(self._lines):
-                        self._work_off(base)
-                    retry_at = time.monotonic() + RETRY_SECONDS
+        while not self._stopping.is_set():
+            with suppress(queue.Empty):
+                delivery = self._session.inbox.get(timeout=POLL_SECONDS)
+                (line := self._lines.setdefault(delivery.base, deque())).append(delivery)
+                if len(line) == 1 and (error := self._work_off(delivery.base)):
+                    logger.warning("%s is waiting for the service: %s", delivery.topic, error)
+                    if error.status in (403, 404):
+                        self._report(delivery, error, kept=True)
+            if time.monotonic() >= retry_at:
+                for base in list(self._lines):
+                    self._work_off(base)
+                retry_at = time.monotonic() + RETRY_SECONDS
 
     def stop(self) -> None:
         self._stopping.set()

@@ -10,11 +10,14 @@ from typing import Any
 from pydantic_core import to_json
 
 from driftnose.client import Client, ServiceError
+from driftnose.files.cells import parse_number
 from driftnose_service.core import limits
 from driftnose_service.core.errors import Refusal
 from driftnose_service.core.fields import PROJECT_NAME
 from driftnose_service.core.parsing import parse_json
+from driftnose_service.features.readings.schemas import ReadingFacts
 
+LONGEST_LINE = 2**18  # bytes
 BAD_MESSAGE = (400, 409, 413, 422)  # any other status may pass, so the message is kept
 
 
@@ -57,7 +60,7 @@ class Delivery:
 def items_of(kind: str, delivery: Delivery) -> list[dict[str, Any]]:
     """The message's readings or traces, each with a key. Raises ValueError."""
     try:
-        body = parse_json(delivery.payload, "message")
+        body = _numbers(delivery.payload) or parse_json(delivery.payload, "message")
     except Refusal as refusal:
         raise ValueError(refusal.cause) from None
     if isinstance(body, list):
@@ -67,10 +70,30 @@ def items_of(kind: str, delivery: Delivery) -> list[dict[str, Any]]:
         raise ValueError(f"send one object, or {{{kind!r}: [...]}}; the topic names the device")
     if len(items) > limits.ITEMS:
         raise ValueError(f"the message holds over {limits.ITEMS:,} {kind}; send it in parts")
+    if kind == "readings":
+        items = [item if "features" in item else _by_name(item) for item in items]
     for position, item in enumerate(items):
         if item.get("key") is None:
             item |= delivery.keys(position, item)
     return items
+
+
+def _numbers(payload: bytes) -> list[float] | None:
+    """A bare line, as a board prints it. With semicolons or tabs, a comma is a decimal mark."""
+    if len(payload) > LONGEST_LINE or not re.fullmatch(rb"[-+\d][-+\d.,;eE\s]*", payload.strip()):
+        return None
+    line = payload.decode().strip().rstrip(",;")
+    if "\n" in line:
+        raise ValueError("the message has several lines; send one line of numbers at a time")
+    mark = next((mark for mark in ";\t," if mark in line), None)
+    cells = line.replace(",", ".").split(mark) if mark != "," else line.split(",")
+    return [parse_number(cell.strip()) for cell in cells]
+
+
+def _by_name(item: dict[str, Any]) -> dict[str, Any]:
+    """An object without `features` holds them by name, beside the fields of a reading."""
+    facts = {name: item.pop(name) for name in ReadingFacts.model_fields if name in item}
+    return facts | {"features": item} if item else facts
 
 
 class Relay:

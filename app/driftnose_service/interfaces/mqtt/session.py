@@ -4,6 +4,7 @@ import logging
 import queue
 import re
 import threading
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -17,6 +18,7 @@ from driftnose_service.interfaces.mqtt.messages import Delivery
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 FOR_EVER = 0xFFFFFFFF  # as a session's expiry interval
+CONFIRM_SECONDS = 5.0
 MOST_WAITING = 10_000  # unacknowledged messages, and as many at QoS 0
 
 logger = logging.getLogger(__name__)
@@ -31,7 +33,8 @@ class Session:
             raise ValueError("the broker must be mqtt://host[:port] or mqtts://host[:port]")
         if re.search("[+#]", prefix) or not re.fullmatch("[^+#/]+", group) or not client_id:
             raise ValueError("give a prefix without + or #, a group without / either, and an id")
-        self._filters = [f"{prefix.strip('/')}/+/+/{kind}" for kind in ("readings", "traces")]
+        self.prefix = prefix.strip("/")
+        self._filters = [f"{self.prefix}/+/+/{kind}" for kind in ("readings", "traces")]
         self.inbox = queue.Queue[Delivery]()
         self._connection, self._unreliable = 0, threading.Semaphore(MOST_WAITING)
         self._mqtt = self._client(MQTTProtocolVersion.MQTTv5)
@@ -45,6 +48,18 @@ class Session:
 
     def publish(self, topic: str, payload: bytes) -> None:
         self._mqtt.publish(topic, payload, qos=1)
+
+    @property
+    def is_connected(self) -> bool:
+        return self._mqtt.is_connected()
+
+    def deliver(self, topic: str, payload: bytes) -> bool:
+        """Publish, and say whether the broker has confirmed it."""
+        sent = self._mqtt.publish(topic, payload, qos=1)
+        with suppress(RuntimeError, ValueError):  # the connection is lost, or the queue is full
+            sent.wait_for_publish(CONFIRM_SECONDS)
+            return sent.is_published()
+        return False
 
     def acknowledge(self, delivery: Delivery) -> None:
         """On a later connection the packet id may mean another message; the broker sends again."""

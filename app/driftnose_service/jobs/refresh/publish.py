@@ -16,6 +16,7 @@ from driftnose_service.core.service import Scope
 from driftnose_service.features.devices.health import record_findings, silent_from
 from driftnose_service.features.devices.sensors import rig_of
 from driftnose_service.features.queue import audits
+from driftnose_service.features.queue.requests import about_episodes
 from driftnose_service.features.versions.pruning import keep_last_before, prune
 from driftnose_service.features.versions.setting_aside import Marks
 from driftnose_service.storage.documents import Outcome, VerdictName
@@ -113,8 +114,16 @@ def _reason(scope: Scope, device: DeviceTable, snapshot: Snapshot) -> str:
 def _replace_requests(scope: Scope, device: DeviceTable, step: Step) -> None:
     scope.session.execute(delete(RequestTable).filter_by(device_id=device.id, kind="learn"))
     common = {"device_id": device.id, "kind": "learn"}
-    rows = [vars(request) | common | {"rank": n} for n, request in enumerate(step.requests)]
-    if rows:
+    planned = step.requests
+    if device.tracking:
+        planned = about_episodes(scope, planned)
+        wanted = RequestTable.reading_id.in_([one.reading_id for one in planned if one.wanted])
+        scope.session.execute(delete(RequestTable).where(wanted))  # its answer serves the audit too
+        audited = set(
+            scope.session.scalars(select(RequestTable.reading_id).filter_by(device_id=device.id))
+        )
+        planned = [request for request in planned if request.reading_id not in audited]
+    if rows := [vars(request) | common | {"rank": n} for n, request in enumerate(planned)]:
         scope.session.connection().execute(insert(RequestTable), rows)
 
 

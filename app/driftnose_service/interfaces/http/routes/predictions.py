@@ -1,7 +1,7 @@
 from driftnose_service.core.roles import EVERY_ROLE, allow
 from driftnose_service.features.predictions import logic
-from driftnose_service.features.predictions.predict import predict
-from driftnose_service.features.predictions.schemas import PredictIn, PredictionsOut, PredictOut
+from driftnose_service.features.predictions.schemas import PredictionsOut, PredictOut
+from driftnose_service.features.traces.answering import PredictIn, answer
 from driftnose_service.interfaces.http.parameters import (
     PROJECT,
     Cursor,
@@ -18,8 +18,8 @@ router = api_router("predictions", PROJECT)
 @router.post("/predict")
 @allow(*EVERY_ROLE)
 async def post_predict(service: ServiceIn, project: ProjectIn, body: PredictIn) -> PredictOut:
-    """Classify feature vectors with the device's served model. Stores nothing."""
-    return {"predictions": await predict(service, project, body)}
+    """Classify feature vectors or traces with the device's served model. Stores nothing."""
+    return {"predictions": await answer(service, project, body)}
 
 
 @router.get("/predictions")
