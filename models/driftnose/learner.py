@@ -1,7 +1,7 @@
 """The learning step. The service, the benchmark and notebooks all call this one object."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,11 @@ from driftnose.amounts.queue import merged
 from driftnose.arrays import Floats, Ints
 from driftnose.bundle import Bundle
 from driftnose.classifiers import KernelELM
+from driftnose.methods.alignment import Alignment
 from driftnose.methods.base import Drift, Fit, Method, Task
 from driftnose.methods.default import DefaultMethod, Parameters
-from driftnose.methods.papers import Alignment, Retraining
+from driftnose.methods.monitored import Monitored
+from driftnose.methods.papers import Retraining
 from driftnose.model import Model
 from driftnose.monitoring.calibration import Calibration
 from driftnose.monitoring.contradictions import contradicting
@@ -21,7 +23,7 @@ from driftnose.monitoring.fleet import admitted
 from driftnose.monitoring.gate import Verdict, judge
 from driftnose.monitoring.sensors import Fault, Rig, Watch
 from driftnose.readings import Readings
-from driftnose.selection.quota import Ledger, plan
+from driftnose.selection.planning import Learned, plan
 from driftnose.selection.requests import LISTED, Request
 from driftnose.settings import Settings
 
@@ -68,13 +70,12 @@ class Learner:
     @property
     def method(self) -> Method:
         """The one that the settings name."""
+        default, classifier = DefaultMethod(self.parameters), self.settings.classifier
         if self.settings.adaptation == "wdlfr":
-            return Alignment(self.network)
-        if self.settings.classifier != "auto":
-            return Retraining(self.settings.classifier)
-        return (
-            DefaultMethod(self.parameters) if self.settings.adaptation == "auto" else Retraining()
-        )
+            return Monitored(Alignment(self.network), default)
+        if classifier != "auto":
+            return Monitored(Retraining(classifier), default)
+        return default if self.settings.adaptation == "auto" else Monitored(Retraining(), default)
 
     def step(self, readings: Readings, state: Bundle, served: Model | None = None) -> Step:
         """Watch the sensors, adapt, learn, judge the result against `served`, and plan requests."""
@@ -95,7 +96,7 @@ class Learner:
             verdict = judge(model, served, readings, fit.pool)
             calibration = fit.survey.calibration(watch.blocks)
             disputed = contradicting(fit.survey.readings, fit.survey.scaled)
-        requests, state = self._plan(readings, fit, state)
+        requests, state = self._plan(readings, replace(fit, model=model), state)
         if amounts:
             calibration = replace(calibration, amounts=amounts.scores)
             requests = merged(requests, amounts.requests, readings.labelled.sum() % 3 > 0)
@@ -116,12 +117,12 @@ class Learner:
             return fit.requests or _leftovers(readings), fit.state
         if not np.isfinite(fit.space).all():  # the gate refuses such a model
             return [], state
-        classifier, known = fit.classifier, readings.labelled
-        if classifier is None and known.any():
-            classifier = KernelELM().fit(fit.space[known], readings.labels[known])
-        ledger = Ledger(**state.get("ledger", {}))
-        requests, ledger = plan(readings, fit.space, fit.pool, classifier, ledger, self.settings)
-        return requests, {**fit.state, "ledger": asdict(ledger)}
+        learned, known = None, readings.labelled
+        if fit.model:
+            classifier = fit.classifier or KernelELM().fit(fit.space[known], readings.labels[known])
+            learned = Learned(fit.model, classifier)
+        requests, queue = plan(readings, fit.space, fit.pool, learned, state, self.settings)
+        return requests, {**fit.state, **queue}
 
 
 def _leftovers(shown: Readings) -> list[Request]:

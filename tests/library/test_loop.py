@@ -107,21 +107,6 @@ def test_a_class_can_come_midway(setup):
     assert loop.model.classes == ("acetone", "ammonia", "ethanol", "toluene")
 
 
-def test_each_new_pool_gets_its_quota_once():
-    loop = Loop(**PAPER, requests_per_pool=5)
-    loop.add(*gases(20))
-    loop.refresh()
-    for drift, seed, expected in [(1, 1, 5), (1, 2, 0), (2, 3, 5)]:
-        features, labels = gases(20, drift=drift, seed=seed)
-        ids = loop.add(features)
-        asked = loop.ask(50, needed_only=True)
-        assert len(asked) == expected
-        assert set(asked) <= set(ids)
-        loop.teach(asked, labels[asked - ids[0]])
-        assert not len(loop.ask(needed_only=True))
-        assert len(loop.ask(10)) == 10
-
-
 @every_setup
 def test_the_same_history_gives_the_same_step_and_leaves_its_input_alone(setup):
     def run():

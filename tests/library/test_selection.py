@@ -92,7 +92,7 @@ def test_al_dc_rotates_and_counts_answers_and_claims(strategy):
     pool, targets = blobs(90, seed=3, spread=0.4)
     order = [targets[pick.row] for pick in picks(strategy, pool, 6)]
     assert set(order[:3]) == set(order[3:]) == {0, 1, 2}
-    [pick] = picks(strategy, pool, 1, answers=[Answer("c", "c")], claimed=[0])
+    [pick] = picks(strategy, pool, 1, answers=[Answer("c", 0)], claimed=[0])
     assert targets[pick.row] == 1
 
 
@@ -105,8 +105,37 @@ def test_picks_made_together_are_not_near_copies(strategy):
     assert pdist(pool[rows]).min() > 0.05
 
 
-def test_acr_turns_to_the_centres_once_an_answer_changes_nothing():
-    pool = blobs(90, seed=5)[0]
-    disputed = committee(problem(pool))
-    assert picks("acr", pool, 1, [Answer("a", "b")])[0].row == disputed.argmax()
-    assert picks("acr", pool, 1, [Answer("a", "a")])[0].row == disputed.argmin()
+def test_after_a_round_a_cluster_with_little_to_teach_keeps_its_turn_but_is_not_wanted():
+    pool = np.r_[blobs(60, seed=3, spread=0.1)[0], [[1.6, 0.0]]]
+    first, later = (
+        picks("al-dc-us", pool, 3, [Answer(name, 0) for name in answered])
+        for answered in ("", "abc")
+    )
+    assert [pick.row for pick in first] == [pick.row for pick in later]
+    assert all(pick.useful for pick in first)
+    assert [pick.row for pick in later if pick.useful] == [60]
+
+
+def acr(pool, point, name):
+    """The next pick after this answer, and the committee's disagreement."""
+    z, targets = blobs(30, seed=0)
+    classifier = KernelELM().fit([*z, point], [*NAMES[targets], name])
+    cases = [Problem(classifier, pool, np.random.default_rng(0)) for _ in range(2)]
+    [pick] = STRATEGIES["acr"](cases[0], [Answer("", 30)], np.zeros(len(pool), dtype=bool), 1)
+    return pick.row, committee(cases[1])
+
+
+def test_acr_stays_at_the_boundaries_while_answers_change_any_output():
+    pool = blobs(600, seed=5, spread=1.0)[0]
+    point = np.array([1.2, 0.0])
+    assert problem(pool).classifier.predict([point]) == "a"  # so its own output does not change
+    row, disputed = acr(pool, point, "a")
+    assert row == disputed.argmax()
+
+
+def test_acr_then_turns_to_a_centre_that_has_no_answer():
+    pool, targets = blobs(90, seed=5, spread=0.1)
+    for target, name in enumerate(NAMES):
+        row, disputed = acr(pool, CENTRES[target], name)
+        assert targets[row] != target
+        assert disputed[row] < np.median(disputed)

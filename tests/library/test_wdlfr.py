@@ -1,14 +1,19 @@
 import sys
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import driftnose.adaptation
+from driftnose.adaptation.frame import DRIFT_SHARE, Frame
+from driftnose.adaptation.reclustering import recluster
 from driftnose.adaptation.wdlfr import PUBLISHED, WDLFR
 from driftnose.adaptation.wdlfr_network import Critic, Network
 from driftnose.adaptation.wdlfr_training import importance
+from driftnose.bundle import pack, unpack
 from driftnose.learner import Learner
 from driftnose.loop import Loop
 from driftnose.model import Head
@@ -17,7 +22,7 @@ from driftnose.settings import Settings
 from tests.simulated import gases
 
 
-@parametrize_with_checks([WDLFR(steps=30, learning_rate=0.02, members=2)])
+@parametrize_with_checks([WDLFR(steps=30, learning_rate=0.02, members=2, class_noise=0)])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
@@ -53,6 +58,68 @@ def test_a_seed_fixes_the_result_and_leaves_torchs_own_generator_alone():
     assert (fitted(1) == fitted(1)).all()
     assert (fitted(1) != fitted(2)).any()
     assert (torch.get_rng_state() == before).all()
+
+
+def test_the_frame_gives_the_target_the_sources_spread_and_folds_into_the_network():
+    features, labels = gases(50)
+    z, targets = 10 * np.log(features), np.unique(labels, return_inverse=True)[1]
+    frame = Frame.fit(z, targets, np.ones(len(z), dtype=bool), target := z / 2 + 3)
+    np.testing.assert_allclose(frame.undrift(target).std(0), z.std(0), rtol=0.1)
+    moved = (frame.undrift(target) - target).mean(0)
+    np.testing.assert_allclose(moved, DRIFT_SHARE * (z - target).mean(0))
+    arrays = Network(2, 8, 3, torch.Generator().manual_seed(0)).export()
+    expected = Head("network", arrays)(frame(target))
+    np.testing.assert_allclose(Head("network", frame.fold(arrays))(target), expected, atol=1e-4)
+
+
+def test_reclustering_gives_a_cluster_its_edge_back():
+    features, labels = gases(40)
+    z, targets = np.log(features), np.unique(labels, return_inverse=True)[1]
+    cut = (targets == 0) & (z[:, 0] > np.quantile(z[targets == 0, 0], 0.7))
+    assert (recluster(z, np.where(cut, 1, targets), classes=4) == targets).all()
+
+
+def test_a_table_is_taken_by_its_column_names():
+    features, labels = gases(10)
+    table = pd.DataFrame(np.log(features), columns=[*"abcdefgh"])
+    turned = table[table.columns[::-1]]
+    plain, other = (WDLFR(steps=10).fit(table, labels, target=t + 1) for t in (table, turned))
+    np.testing.assert_allclose(other.predict_proba(turned), plain.predict_proba(table), atol=1e-5)
+    for use in (plain.predict, lambda t: plain.fit(table, labels, target=t)):
+        with pytest.raises(ValueError, match=r"(columns|-) c\b"):
+            use(table.drop(columns="c"))
+
+
+def test_a_fit_continues_from_a_stored_state_unless_it_is_the_published_form():
+    z, labels = np.log(gases(20)[0]) - 4.6, gases(20)[1]
+    start = unpack(pack(WDLFR(steps=100).fit(z, labels).state_))
+    assert (
+        WDLFR(steps=1, further_steps=1).fit(z, labels, start=start).predict_proba(z).max(1).min()
+        > 0.9
+    )
+    published = WDLFR(**PUBLISHED | {"steps": 5})
+    afresh = published.fit(z, labels).predict_proba(z)
+    assert (published.fit(z, labels, start=published.state_).predict_proba(z) == afresh).all()
+
+
+def test_the_loop_trains_in_full_only_when_its_weights_no_longer_hold():
+    loop = Loop(Learner(Settings(adaptation="wdlfr"), {"steps": 20, "further_steps": 2}))
+
+    def training():
+        loop.step = replace(step := loop.refresh(), state=unpack(pack(step.state)))
+        return step.report["training"]
+
+    loop.add(*gases(20))
+    assert training() == "full"
+    ids = loop.add(gases(20, seed=1)[0])
+    assert training() == "continued"
+    for label, expected in [("acetone", "continued"), ("ethanol", "full"), (None, "full")]:
+        loop.teach(ids[:1], [label])
+        assert training() == expected
+    loop.add(gases(20, drift=2, seed=2)[0])
+    assert training() == "full"
+    loop.add(*gases(2, names=["ammonia"]))
+    assert training() == "full"
 
 
 def real_accuracy(uci, features, labels, **options):

@@ -49,7 +49,7 @@ class ProjectSettings(Body):
     adaptation: AdaptationName = Field("auto", description="How drift is followed without labels.")
     loss: LossName = Field("log", description="The loss that `er` and `al-dc-er` look ahead to.")
     requests_per_pool: Whole = Field(
-        20, le=limits.PAGE, description="What the paper's strategies ask for in each new pool."
+        20, le=limits.PAGE, description="The most requests that a paper's strategy keeps open."
     )
     seed: Whole = Field(0, lt=2**32, description="Seeds every random choice of the learner.")
     sample_lifetime_hours: Hours | None = Field(

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from driftnose.arrays import Floats
+from driftnose.bundle import Bundle
 
 FEATURES = 200
 CRITIC_UNITS = 10
@@ -71,3 +72,21 @@ class Critic(nn.Module):
         largest = (weight @ direction).norm(dim=1, keepdim=True)
         units = torch.baddbmm(self.hidden.bias, features, weight / largest).relu()
         return (units @ (output / output.norm(dim=1, keepdim=True))).squeeze(2)
+
+
+class Game(nn.Module):
+    """All that training changes: both players, and the estimate of the target's class shares."""
+
+    shares: Tensor  # (members, classes)
+
+    def __init__(self, members: int, inputs: int, classes: int, rng: torch.Generator) -> None:
+        super().__init__()
+        self.network, self.critic = Network(members, inputs, classes, rng), Critic(members, rng)
+        self.register_buffer("shares", torch.full((members, classes), 1 / classes))
+
+    def save(self) -> dict[str, Floats]:
+        """In half precision, which is finer than a step of training, and halves what is stored."""
+        return {name: part.half().numpy(force=True) for name, part in self.state_dict().items()}
+
+    def load(self, saved: Bundle) -> None:
+        self.load_state_dict({name: torch.tensor(part) for name, part in saved.items()})

@@ -31,4 +31,8 @@ class Spread:
     def take(self, row: int) -> None:
         self.free[row] = False
         self.copies |= self.free & (self.distances[row] <= SAME)
-        self.merit *= 1 - np.exp(-self.distances[row] / self.reach)
+        self.avoid(self.distances[[row]])
+
+    def avoid(self, distances: Floats) -> None:
+        """Discount candidates near some points, by squared distances (points, candidates)."""
+        self.merit *= (1 - np.exp(-distances / self.reach)).prod(0)

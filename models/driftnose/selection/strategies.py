@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from sklearn.base import clone
 
-from driftnose.arrays import Bools, Floats, standardise
+from driftnose.arrays import Bools, Floats, squared_distances, standardise
 from driftnose.selection.clusters import Flags, cluster, mean_worth
 from driftnose.selection.committee import committee
 from driftnose.selection.expected_error import error_reduction
@@ -15,13 +16,15 @@ from driftnose.selection.problem import Measure, Problem
 from driftnose.selection.requests import Pick
 from driftnose.selection.spread import Spread
 
+TURN_SHARE = 0.9  # of the best value of all, which a cluster's best must reach to be wanted
+
 
 @dataclass(frozen=True)
 class Answer:
     """An earlier pick of this pool that has been labelled since."""
 
     tag: str
-    prediction: str  # what the classifier says of it now
+    row: int  # of the classifier's training set
 
 
 class Strategy(Protocol):
@@ -56,6 +59,9 @@ class DynamicClustering:
     A flag goes down when a request is answered or claimed, not when it is listed. For the
     clustering, the training set and the pool are each standardised by themselves: otherwise drift
     carries the whole pool past most class means, and their clusters start empty.
+
+    The order is always the paper's. But once a pool has had one round of answers, the pick of a
+    cluster that has little to teach is merely listed, so that a live device spends no label on it.
     """
 
     measure: Measure
@@ -73,6 +79,9 @@ class DynamicClustering:
         for name in [*(answer.tag for answer in answers), *(names[k] for k in members[claimed])]:
             flags.spend(name)
 
+        best = values[~claimed].max(initial=-np.inf)
+        telling = ~claimed & (values >= best - (1 - TURN_SHARE) * abs(best))
+        wanted = np.isin(members, members[telling]) | (len(answers) < len(names))
         spread, picks = _spread(problem, values, claimed), []
         for _ in range(min(count, spread.free.sum())):
             fresh = spread.free & ~spread.copies
@@ -80,24 +89,36 @@ class DynamicClustering:
             flags.spend(name := flags.next_cluster(worth))
             spread.take(row := spread.best(members == names.index(name)))  # equation 10
             reason = f"{self.reason} It stands for the cluster that began at {name}."
-            picks.append(Pick(row, reason, useful=not spread.copies[row], tag=name))
+            picks.append(Pick(row, reason, useful=wanted[row] and not spread.copies[row], tag=name))
         return picks
 
 
 def adaptive_confidence(
     problem: Problem, answers: Sequence[Answer], claimed: Bools, count: int
 ) -> list[Pick]:
-    """AL-ACR: ask at a boundary while answers change the predictions, else at a class's centre.
+    """AL-ACR (section 2.3): ask at a boundary while labels change the outputs, else at a centre.
 
-    The paper compares its classifier's outputs before and after an update. Here that is its
-    class for the reading last labelled. A pool's first request goes to a boundary.
+    The outputs are the classes given to the whole pool, with and without the latest answer. A
+    centre is a reading on which the committee agrees most. The paper wants centres from "all
+    domains", so one counts for less near an earlier answer. The first request goes to a boundary.
     """
-    strategy = Plain(committee, DISPUTED)
-    if answers and answers[-1].tag == answers[-1].prediction:
-        strategy = Plain(lambda p: -committee(p), "It is typical of its class as that is today.")
-    said = problem.classifier.predict(problem.candidates).tolist()
-    picks = strategy(problem, answers, claimed, count)
-    return [Pick(pick.row, pick.reason, pick.useful, said[pick.row]) for pick in picks]
+    if not answers or _changed_outputs(problem, answers[-1]):
+        return Plain(committee, DISPUTED)(problem, answers, claimed, count)
+    answered = problem.classifier.training_[[answer.row for answer in answers]]
+
+    def centrality(problem: Problem) -> Floats:
+        spread = Spread(problem.candidates, -committee(problem))
+        spread.avoid(squared_distances(answered, problem.candidates))
+        return spread.merit
+
+    return Plain(centrality, TYPICAL)(problem, answers, claimed, count)
+
+
+def _changed_outputs(problem: Problem, answer: Answer) -> bool:
+    now, pool = problem.classifier, problem.candidates
+    rest = np.arange(len(now.targets_)) != answer.row
+    before = clone(now).fit(now.training_[rest], now.classes_[now.targets_[rest]])
+    return bool((before.predict(pool) != now.predict(pool)).any())
 
 
 def at_random(
@@ -117,6 +138,7 @@ def _spread(problem: Problem, values: Floats, claimed: Bools) -> Spread:
 
 UNSURE = "The model is torn between two classes here."
 DISPUTED = "Two models, each trained on half of the labels, disagree here."
+TYPICAL = "It is typical of its class as that is today."
 INSTRUCTIVE = "Its label is expected to remove the most error from recent readings."
 
 STRATEGIES: dict[str, Strategy] = {
