@@ -21,7 +21,8 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from driftnose.datasets.batches import Dataset, read_folder
-from driftnose.evaluation.methods import Factory, resolve
+from driftnose.evaluation.contestant import Factory
+from driftnose.evaluation.methods import resolve
 from driftnose.evaluation.protocols import PROTOCOLS, play
 from driftnose.evaluation.scores import Result, Trial
 from driftnose.scaling import Scaling

@@ -1,42 +1,32 @@
 import csv
+import html
+import json
 import re
 from dataclasses import replace
+from importlib.metadata import version
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from driftnose.datasets.batches import Batch, Dataset
+from driftnose.datasets.batches import Dataset
 from driftnose.evaluation.bench import PAPERS, run
+from driftnose.evaluation.comparisons import ALL, compare
 from driftnose.evaluation.methods import resolve
-from driftnose.evaluation.protocols import PROTOCOLS, play
-from driftnose.evaluation.scores import Trial, interval
+from driftnose.evaluation.protocols import PROTOCOLS, BatchOutcome, play
+from driftnose.evaluation.scores import Answers, Result, Trial, interval
 from driftnose.learner import Learner
 from driftnose.loop import Loop
 from driftnose.settings import Settings
 from driftnose_service.interfaces.cli.main import app
 from tests.pages import blocks
-from tests.simulated import gases
-
-
-def batch(number):
-    features, labels = gases(24, drift=number, seed=number)
-    rows = np.arange(72)
-    return Batch(
-        str(number),
-        features,
-        labels,
-        groups=rows % 18,
-        lines=rows + 1,
-        devices=np.full(len(rows), ""),
-    )
-
+from tests.rigs import FLEET, batch, write_rig
 
 DATA = Dataset("simulated", [batch(number) for number in range(3)])
 
 
 def quick_wdlfr(seed):
-    return Loop(Learner(Settings(adaptation="wdlfr", seed=seed), {"steps": 30}))
+    return Loop(Learner(Settings(adaptation="wdlfr", seed=seed), {"steps": 30, "further_steps": 5}))
 
 
 class Spy:
@@ -67,7 +57,8 @@ def test_each_protocol_shows_and_scores_what_it_says(name):
     assert sorted(spies[-1].added[0][0][:, 0]) == sorted(calibration.features[:, 0])
     assert all(labels is None for spy in spies for _, labels in spy.added[1:])
     first = outcomes[0]
-    assert spies[0].taught == first.batch.labels[first.picked].tolist()
+    assert spies[0].taught[: len(first.picked)] == first.batch.labels[first.picked].tolist()
+    assert bool(len(first.picked)) != bool(protocol.delay)  # a batch is two posts
     sizes = {"whole": (72, 72), "half": (36, 36), "paper": (36, 72), "stream": (72, 72)}
     assert (first.posted.sum(), first.scored.sum()) == sizes[protocol.split]
     assert not set(first.batch.groups[first.posted]) & set(first.batch.groups[~first.posted])
@@ -104,6 +95,63 @@ def test_scores_of_a_method_that_always_says_one_class():
     summary = result.summary()
     assert (summary["accuracy"], summary["macro_f1"]) == pytest.approx((100 / 3, 50 / 3))
     assert interval([1, 2, 3]) == pytest.approx(2.484, abs=1e-3)
+
+
+def test_each_device_is_shown_and_asked_about_its_own_readings():
+    class Keeper(Spy):
+        def use(self, device):
+            self.device = device
+
+        def add(self, features, labels=None):
+            self.added += [(self.device, row[0]) for row in features]
+
+        def ask(self, count, needed_only):
+            ids = (i for i, (device, _) in enumerate(self.added) if device == self.device)
+            return [i for i in ids if i >= 72 and i not in self.taught][:count]
+
+        def teach(self, ids, labels):
+            self.taught += ids.tolist()
+
+        def predict(self, features):
+            return [self.device] * len(features)
+
+    mixed, keeper = replace(batch(1), devices=np.tile(["a", "b"], 36)), Keeper(0)
+    data = Dataset("fleet", [batch(0, "a"), mixed])
+    [outcome] = play(data, PROTOCOLS["setting-1"], lambda _: keeper, 0, labels=4)
+    assert set(keeper.added[72:]) == set(zip(mixed.devices, mixed.features[:, 0], strict=True))
+    assert (outcome.predictions == mixed.devices).all()
+    assert "".join(mixed.devices[outcome.picked]) in ("abab", "baba")
+
+
+def test_margin_sampling_recovers_where_the_frozen_model_stays_wrong():
+    trials = [Trial(p, m, 6) for p in ("chained", "stream") for m in ("frozen", "margin")]
+    data = Dataset("far", [batch(0), batch(3), batch(4)])
+    frozen, margin, _, paced = (result.summary() for result in run(data, trials, seeds=[0]))
+    assert (frozen["labels"], margin["labels"], paced["labels"]) == (0, 12, 144 // 50)
+    assert margin["accuracy"] > frozen["accuracy"] + 20
+
+
+def test_figures_by_class_and_of_confidence():
+    answers = Answers(np.array([*"aaab"]), np.array([*"aacb"]), np.array([0.95, 0.95, 0.95, 0.55]))
+    assert answers.confusion().tolist() == [[2, 0, 1], [0, 1, 0], [0, 0, 0]]
+    np.testing.assert_allclose(answers.by_class()[:, 1], [200 / 3, 100, np.nan])
+    assert answers.calibration_error() == pytest.approx((3 * (95 - 200 / 3) + 45) / 4)
+    assert replace(answers, confidence=np.full(4, np.nan)).calibration_error() is None
+
+
+@pytest.mark.parametrize("seeds", [1, 5])
+def test_paired_tests_count_batches_and_not_seeds(seeds):
+    def result(method, mistakes):
+        every, part = np.ones(72, dtype=bool), DATA.batches[0]
+        said = [np.where(np.arange(72) < n, "wrong", part.labels) for n in mistakes]
+        outcomes = [BatchOutcome(part, every, every, [], own, None) for own in said]
+        return Result(Trial("chained", method, 0), dict.fromkeys(range(seeds), outcomes), "rig")
+
+    poor, good = range(1, 8), [0] * 7
+    tie, lead, _ = compare([result("poor", poor), result("good", good), result("same", good)])
+    assert (lead.better, lead.worse, lead.wins, lead.pairs) == ("good", "poor", 7, 7)
+    assert (lead.lead, lead.p, lead.adjusted_p) == pytest.approx((400 / 72, 2 / 2**7, 3 / 2**7))
+    assert (tie.wins, tie.losses, tie.p) == (0, 0, 1)
 
 
 def test_the_papers_trials_all_resolve():
@@ -145,9 +193,33 @@ def test_the_command_on_a_users_table(tmp_path):
     hits = [row["label"] == row["prediction"] for row in predictions[:72] if row["scored"] == "1"]
     assert float(score["accuracy"]) == pytest.approx(100 * np.mean(hits))
     report = (tmp_path / "report.html").read_text()
-    assert report.count('aria-label="After adaptation"') == 2
-    assert "<b>x</b>" not in report
-    assert not re.search(r"<script|src=|href=|url\(|nan", report)
+    page = report[: report.index("<script>")]
+    plots = [json.loads(html.unescape(plot)) for plot in re.findall('data-plot="(.*?)"', page)]
+    titles = [plot["layout"]["title"]["text"] for plot in plots]
+    assert sum(title.endswith("after adaptation") for title in titles) == 2
+    assert sum(title.startswith("Confusion") for title in titles) == 4
+    assert "<b>x</b>" not in page + str(plots)
+    assert not re.search(r"src=|href=|url\(|>nan", page)
+    assert "--protocol chained --protocol stream --labels 3 --seeds 2" in page
+    assert f"driftnose {version('driftnose')}" in page
+
+
+def test_the_command_on_a_folder_of_rigs(tmp_path):
+    for name in ("a", "b"):
+        write_rig(tmp_path / f"{name}.csv", FLEET)
+    options = f"--method frozen --method margin --labels 4 --seeds 1 --out {tmp_path}/out"
+    assert CliRunner().invoke(app, ["bench", str(tmp_path), *options.split()]).exit_code == 0
+
+    def table(name):
+        return list(csv.DictReader((tmp_path / f"out/{name}.csv").read_text().splitlines()))
+
+    assert [(row["dataset"], row["labels"]) for row in table("summary")] == [
+        (name, labels) for name in ("a.csv", "b.csv") for labels in ("0.0", "8.0")
+    ]
+    assert {row["dataset"] for row in table("comparisons")} == {"a.csv", "b.csv", ALL}
+    assert {row["device"] for row in table("predictions")} == {"north", "south"}
+    twice = CliRunner().invoke(app, ["bench", str(tmp_path), str(tmp_path / "a.csv")])
+    assert "two data sets are named a.csv" in twice.output
 
 
 def test_the_notebook_page_runs(uci_files, monkeypatch, tmp_path, capsys):

@@ -1,12 +1,14 @@
 """Run trials over several seeds."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from itertools import product
 
 from driftnose.datasets.batches import Dataset
 from driftnose.evaluation.methods import resolve
 from driftnose.evaluation.protocols import PROTOCOLS, BatchOutcome, play
+from driftnose.evaluation.remote import Address
 from driftnose.evaluation.scores import Result, Trial
 
 _AL_DC = ("al-dc-us+elm+none", "al-dc-qbc+elm+none", "al-dc-er+elm+none")
@@ -29,21 +31,23 @@ def run(
     trials: Sequence[Trial],
     seeds: Sequence[int] = (0, 1, 2),
     on_batch: Callable[[Trial], None] = lambda _: None,
+    service: Address | None = None,
 ) -> list[Result]:
     """Every name is checked before anything runs. `on_batch` is called after each batch."""
     for trial in trials:
         if trial.protocol not in PROTOCOLS:
             raise ValueError(f"protocol {trial.protocol!r} is not one of {', '.join(PROTOCOLS)}")
-    factories = {trial.method: resolve(trial.method) for trial in trials}
+    factories = {trial.method: resolve(trial.method, service) for trial in trials}
     results = []
     for trial in trials:
         runs: dict[int, list[BatchOutcome]] = {seed: [] for seed in seeds}
         for seed, outcomes in runs.items():
             protocol, factory = PROTOCOLS[trial.protocol], factories[trial.method]
-            for outcome in play(dataset, protocol, factory, seed, trial.labels):
-                # Views are large, and the report draws only that of the first seed's last batch.
-                drawn = seed == seeds[0] and outcome.batch is dataset.batches[-1]
-                outcomes.append(outcome if drawn else replace(outcome, view=None))
-                on_batch(trial)
-        results.append(Result(trial, runs))
+            with closing(play(dataset, protocol, factory, seed, trial.labels)) as played:
+                for outcome in played:
+                    # Views are large, and the report draws only the first seed's last one.
+                    drawn = seed == seeds[0] and outcome.batch is dataset.batches[-1]
+                    outcomes.append(outcome if drawn else replace(outcome, view=None))
+                    on_batch(trial)
+        results.append(Result(trial, runs, dataset.name))
     return results

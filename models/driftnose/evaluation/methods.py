@@ -1,18 +1,18 @@
-"""What the benchmark can run: driftnose under any settings, or a class of the user's."""
+"""What the benchmark can run: driftnose under any settings, a baseline, or a user's class."""
 
 import importlib
 import inspect
-from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
-from typing import Any, Protocol, get_args
-
-import numpy as np
+from typing import Any, get_args
 
 from driftnose.adaptation.wdlfr import PUBLISHED
-from driftnose.arrays import Floats, Ints, Names
+from driftnose.evaluation.baselines import Frozen, MarginSampling, Refitted
+from driftnose.evaluation.contestant import Factory
+from driftnose.evaluation.fleet import Fleet
+from driftnose.evaluation.remote import Address, Remote
 from driftnose.learner import Learner
-from driftnose.loop import Loop
 from driftnose.settings import (
     TORCH_MISSING,
     AdaptationName,
@@ -22,21 +22,7 @@ from driftnose.settings import (
     StrategyName,
 )
 
-
-class Contestant(Protocol):
-    """A method under test. It sees only what a service would. Reading ids count from 0."""
-
-    def add(self, features: Floats, labels: Names | None = None, /) -> object: ...
-
-    def ask(self, count: int, /, *, needed_only: bool) -> Ints: ...
-
-    def teach(self, ids: Ints, labels: Names, /) -> None: ...
-
-    def predict(self, features: Floats, /) -> Names: ...
-
-
-Factory = Callable[[int], Contestant]  # takes the seed
-
+BASELINES: dict[str, Factory] = {"frozen": Frozen, "margin": MarginSampling}
 WORDS = {
     word: setting
     for setting, words in {
@@ -54,8 +40,13 @@ WDLFR_VARIANTS: dict[str, dict[str, Any]] = {
 }
 
 
-def resolve(name: str) -> Factory:
-    """`module:Class`, or values of settings joined by `+`, such as `al-dc-er+elm+none`."""
+def resolve(name: str, service: Address | None = None) -> Factory:
+    """A baseline, `module:Class`, or values of settings joined by `+`, such as `al-dc-er+elm`.
+
+    Settings are run by the `service`, if one is given. All other methods run in this process.
+    """
+    if name in BASELINES:
+        return BASELINES[name]
     if ":" in name:
         return _users_class(name)
     settings: dict[str, Any] = {}
@@ -64,15 +55,20 @@ def resolve(name: str) -> Factory:
         if word in WDLFR_VARIANTS:
             word, network = "wdlfr", WDLFR_VARIANTS[word]
         if word not in WORDS:
-            known = ", ".join([*WORDS, *WDLFR_VARIANTS])
+            known = f"{', '.join([*WORDS, *WDLFR_VARIANTS])}, or alone {', '.join(BASELINES)}"
             raise ValueError(
                 f"method {name!r}: {word!r} is neither module:Class nor one of {known}"
             )
         if word != "auto" and settings.setdefault(WORDS[word], word) != word:
             raise ValueError(f"method {name!r} names two values of {WORDS[word]}")
-    if Settings(**settings).adaptation == "wdlfr" and not find_spec("torch"):
+    chosen = Settings(**settings)
+    if service and network:
+        raise ValueError(f"method {name!r} is not a setting, so a service cannot run it")
+    if service:
+        return lambda seed: Remote(service, {**settings, "seed": seed})
+    if chosen.adaptation == "wdlfr" and not find_spec("torch"):
         raise ValueError(TORCH_MISSING)
-    return lambda seed: Loop(Learner(Settings(**settings, seed=seed), network))
+    return lambda seed: Fleet(Learner(replace(chosen, seed=seed), network))
 
 
 def _users_class(name: str) -> Factory:
@@ -92,33 +88,3 @@ def _users_class(name: str) -> Factory:
 def _seeded(kind: Any, seed: int) -> Any:
     parameters = inspect.signature(kind).parameters
     return kind(**{name: seed for name in ("seed", "random_state") if name in parameters})
-
-
-class Refitted:
-    """A scikit-learn classifier as a method: refitted to all labels, which it picks at random."""
-
-    def __init__(self, classifier: Any, seed: int) -> None:
-        self.classifier, self.rng = classifier, np.random.default_rng(seed)
-        self.rows: list[Floats] = []
-        self.labels: dict[int, str] = {}
-        self.latest, self.fitted_to = range(0), 0
-
-    def add(self, features: Floats, labels: Names | None = None) -> None:
-        self.latest = range(len(self.rows), len(self.rows) + len(features))
-        self.rows.extend(features)
-        if labels is not None:
-            self.teach(np.array(self.latest), labels)
-
-    def ask(self, count: int, *, needed_only: bool) -> Ints:
-        free = np.array([i for i in self.latest if i not in self.labels], dtype=int)
-        return self.rng.permutation(free)[: 0 if needed_only else count]
-
-    def teach(self, ids: Ints, labels: Names) -> None:
-        self.labels.update(zip(ids.tolist(), labels.tolist(), strict=True))
-
-    def predict(self, features: Floats) -> Names:
-        if self.fitted_to != len(self.labels):
-            rows = np.array([self.rows[i] for i in self.labels])
-            self.classifier.fit(rows, list(self.labels.values()))
-            self.fitted_to = len(self.labels)
-        return np.asarray(self.classifier.predict(features), dtype=str)

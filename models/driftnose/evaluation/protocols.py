@@ -1,6 +1,7 @@
 """Which readings a method sees, and which are scored. A split depends on the seed alone."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
@@ -9,7 +10,8 @@ import numpy as np
 
 from driftnose.arrays import Bools, Floats, Ints, Names
 from driftnose.datasets.batches import Batch, Dataset
-from driftnose.evaluation.methods import Contestant, Factory
+from driftnose.evaluation.contestant import Factory
+from driftnose.evaluation.expert import Expert, View
 
 CHUNK = 50  # readings that a stream posts at a time
 MOST_LABELS_A_CHUNK = 10
@@ -21,6 +23,8 @@ class Protocol:
     calibration: Literal["first", "previous", "once"]  # "once": one model for all batches
     split: Literal["whole", "half", "paper", "stream"]
     shuffled: bool = True
+    at_once: bool = False  # a batch's labels are all picked before any is learned from
+    delay: int = 0  # on a stream, the posts between a request and its answer
 
 
 PROTOCOLS = {
@@ -43,10 +47,16 @@ PROTOCOLS = {
         "As setting 2, but half is the pool and the whole batch is scored.", "previous", "paper"
     ),
     "chained": Protocol(
-        "One device sees half of every batch in turn; the other half is scored.", "once", "half"
+        "Half of every batch is posted in turn; the other half is scored.", "once", "half"
+    ),
+    "chained-at-once": Protocol(
+        "As chained, but each batch's labels are given together.", "once", "half", at_once=True
     ),
     "stream": Protocol(
-        "One device; readings are scored as they come, and labelled on request.", "once", "stream"
+        "Readings are scored as they come, and labelled on request.", "once", "stream"
+    ),
+    "stream-late": Protocol(
+        "As the stream, but each answer comes three posts late.", "once", "stream", delay=3
     ),
     "stream-ordered": Protocol(
         "As the stream, in the source's order: long runs of one gas.", "once", "stream", False
@@ -63,74 +73,32 @@ class BatchOutcome:
     scored: Bools
     picked: Ints  # the rows that were labelled, in that order; -1 for one of an earlier batch
     predictions: Names
-    curve: list[float] = field(default_factory=list)  # accuracy after 0, 1, 2, ... labels
-    view: "View | None" = None
-
-
-@dataclass(frozen=True)
-class View:
-    """The calibration and the pool, in the space in which the method finally saw them."""
-
-    calibration: Batch
-    calibration_space: Floats
-    pool_space: Floats  # in the order of the posted rows
-
-
-class Expert:
-    """Holds the hidden labels, and gives one only for a posted reading that is asked for."""
-
-    def __init__(self, method: Contestant, calibration: Batch, order: Ints) -> None:
-        self.method, self.calibration = method, calibration
-        self.calibration_ids = np.argsort(order)
-        self.truth: list[str] = calibration.labels[order].tolist()
-        self.given = set(range(len(order)))
-        method.add(calibration.features[order], calibration.labels[order])
-        method.predict(calibration.features[:1])  # a service would have refreshed by now
-
-    def post(self, batch: Batch, rows: Ints) -> dict[int, int]:
-        """Returns {id: row}."""
-        first = len(self.truth)
-        self.truth += batch.labels[rows].tolist()
-        self.method.add(batch.features[rows])
-        return dict(enumerate(rows.tolist(), start=first))
-
-    def answer_one(self, needed_only: bool) -> int | None:
-        for asked in map(int, self.method.ask(1, needed_only=needed_only)):
-            if asked in self.given or not 0 <= asked < len(self.truth):
-                raise ValueError(f"the method asked for {asked}, which is no unlabelled reading")
-            self.given.add(asked)
-            self.method.teach(np.array([asked]), np.array([self.truth[asked]]))
-            return asked
-        return None
-
-    def predict(self, features: Floats) -> Names:
-        said = np.asarray(self.method.predict(features), dtype=str)
-        if said.shape != (len(features),):
-            raise ValueError(f"the method gave {said.shape} answers for {len(features)} readings")
-        return said
-
-    def view(self, ids: dict[int, int]) -> View | None:
-        if (embed := getattr(self.method, "embed", None)) is None:
-            return None
-        by_row = np.array(sorted(ids, key=ids.__getitem__))
-        return View(self.calibration, embed(self.calibration_ids), embed(by_row))
+    confidence: Floats  # of each prediction; NaN where the method gives none
+    curve: list[float] = field(
+        default_factory=list
+    )  # accuracy after 0, 1, 2, ... labels, if given singly
+    view: View | None = None
 
 
 def play(
     dataset: Dataset, protocol: Protocol, factory: Factory, seed: int, labels: int
-) -> Iterator[BatchOutcome]:
+) -> Generator[BatchOutcome]:
     """One outcome for each batch after the first. `labels` is per batch; a stream ignores it."""
     rng = np.random.default_rng(seed)
     parts = [(batch, _order(batch, rng, protocol.shuffled)) for batch in dataset.batches]
     expert = None
-    for before, (batch, order) in pairwise(parts):
-        if expert is None or protocol.calibration != "once":
-            source = before if protocol.calibration == "previous" else parts[0]
-            expert = Expert(factory(seed), *source)
-        if protocol.split == "stream":
-            yield _stream(expert, batch, order)
-        else:
-            yield _pool(expert, batch, order, protocol, labels)
+    with ExitStack() as in_use:
+        for before, (batch, order) in pairwise(parts):
+            if expert is None or protocol.calibration != "once":
+                in_use.close()
+                if hasattr(method := factory(seed), "close"):
+                    in_use.callback(method.close)
+                source = before if protocol.calibration == "previous" else parts[0]
+                expert = Expert(method, *source)
+            if protocol.split == "stream":
+                yield _stream(expert, batch, order, protocol.delay)
+            else:
+                yield _pool(expert, batch, order, protocol, labels)
 
 
 def _order(batch: Batch, rng: np.random.Generator, shuffled: bool) -> Ints:
@@ -156,29 +124,36 @@ def _pool(
         end = cuts[np.abs(cuts - len(order) // 2).argmin()]
     posted = np.isin(np.arange(len(order)), order[:end])
     scored = ~posted if protocol.split == "half" else np.ones_like(posted)
-    rows, picked, curve = expert.post(batch, order[:end]), [], []
+    rows, every = expert.post(batch, order[:end]), np.arange(len(order))
+    given, curve = list[int](), []
     while True:
-        predictions = expert.predict(batch.features)
+        predictions = expert.predict(batch, every)
         curve.append(float((predictions == batch.labels)[scored].mean()))
-        if len(curve) > labels or (asked := expert.answer_one(needed_only=False)) is None:
+        count = labels - len(given) if protocol.at_once else 1
+        if len(given) >= labels or not (asked := expert.requests(count, needed_only=False)):
             break
-        picked.append(rows.get(asked, -1))
-    return BatchOutcome(
-        batch, posted, scored, np.array(picked, int), predictions, curve, expert.view(rows)
-    )
+        given += expert.answer(asked)
+    picked = np.array([rows.get(reading, -1) for reading in given], dtype=int)
+    answers = predictions, expert.confidence(batch, every), [] if protocol.at_once else curve
+    return BatchOutcome(batch, posted, scored, picked, *answers, expert.view(rows))
 
 
-def _stream(expert: Expert, batch: Batch, order: Ints) -> BatchOutcome:
+def _stream(expert: Expert, batch: Batch, order: Ints, delay: int) -> BatchOutcome:
     cuts = _cuts(batch, order)
     after_chunks = np.unique(np.searchsorted(cuts, np.arange(CHUNK, len(order), CHUNK)))
-    rows, picked, said = dict[int, int](), [], []
+    rows, given, said, sure = dict[int, int](), [], [], []
     for chunk in np.split(order, cuts[after_chunks[after_chunks < len(cuts)]]):
-        said.append(expert.predict(batch.features[chunk]))
+        said.append(expert.predict(batch, chunk))
+        sure.append(expert.confidence(batch, chunk))
         rows |= expert.post(batch, chunk)
+        if delay:
+            given += expert.answer_late(MOST_LABELS_A_CHUNK, delay)
+            continue
         for _ in range(MOST_LABELS_A_CHUNK):
-            if (asked := expert.answer_one(needed_only=True)) is None:
+            if not (asked := expert.requests(1, needed_only=True)):
                 break
-            picked.append(rows.get(asked, -1))
-    every = np.ones(len(order), dtype=bool)
-    predictions = np.concatenate(said)[np.argsort(order)]
-    return BatchOutcome(batch, every, every, np.array(picked, int), predictions)
+            given += expert.answer(asked)
+    every, back = np.ones(len(order), dtype=bool), np.argsort(order)
+    picked = np.array([rows.get(reading, -1) for reading in given], dtype=int)
+    answers = np.concatenate(said)[back], np.concatenate(sure)[back]
+    return BatchOutcome(batch, every, every, picked, *answers)

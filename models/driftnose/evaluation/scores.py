@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.stats import t as student
-from sklearn.metrics import f1_score
+from sklearn.metrics import confusion_matrix, f1_score, precision_recall_fscore_support
 
-from driftnose.arrays import Floats
+from driftnose.arrays import Floats, Ints, Names
 from driftnose.evaluation.protocols import PROTOCOLS, BatchOutcome
 
 LEI_ALPHA = 0.5
+BINS = 10  # of confidence, equally wide
 
 
 @dataclass(frozen=True)
@@ -49,11 +51,60 @@ def interval(values: Sequence[float]) -> float | None:
 
 
 @dataclass(frozen=True)
+class Answers:
+    """Scored answers as parallel arrays. All figures are in %."""
+
+    truth: Names
+    said: Names
+    confidence: Floats  # from 0 to 1, or NaN
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return np.union1d(self.truth, self.said).tolist()
+
+    def confusion(self) -> Ints:
+        """Counts as (true class, answer), both in the order of `classes`."""
+        return confusion_matrix(self.truth, self.said, labels=self.classes)
+
+    def by_class(self) -> Floats:
+        """Precision, recall and F1 as (classes, 3); NaN where one is not defined."""
+        scores = precision_recall_fscore_support(
+            self.truth, self.said, labels=self.classes, zero_division=np.nan
+        )
+        return 100 * np.column_stack(scores[:3])
+
+    def reliability(self) -> Floats:
+        """For each bin of confidence that has answers: its mean, their accuracy and their count."""
+        given = np.isfinite(self.confidence)
+        sure, right = self.confidence[given], (self.truth == self.said)[given]
+        bins = np.minimum(BINS * sure, BINS - 1).astype(int)
+        rows = (bins == number for number in np.unique(bins))
+        table = [(100 * sure[own].mean(), 100 * right[own].mean(), own.sum()) for own in rows]
+        return np.reshape(table, (-1, 3))
+
+    def calibration_error(self) -> float | None:
+        """The mean gap between a bin's confidence and its accuracy, weighted by its count."""
+        sure, right, counts = self.reliability().T
+        return float(np.average(np.abs(sure - right), weights=counts)) if len(counts) else None
+
+
+@dataclass(frozen=True)
 class Result:
     """A trial's outcomes by seed. All figures are in %."""
 
     trial: Trial
     runs: dict[int, list[BatchOutcome]]
+    dataset: str = ""
+
+    @cached_property
+    def answers(self) -> Answers:
+        """Those of all seeds and batches together."""
+        parts = [
+            (o.batch.labels[o.scored], o.predictions[o.scored], o.confidence[o.scored])
+            for run in self.runs.values()
+            for o in run
+        ]
+        return Answers(*map(np.concatenate, zip(*parts, strict=True)))
 
     def by_batch(self) -> Floats:
         """Accuracy as (seeds, batches)."""
@@ -83,4 +134,6 @@ class Result:
             "accuracy": float(np.mean(self.by_seed())),
             "interval": interval(self.by_seed()),
             "macro_f1": float(np.mean([macro_f1(outcome) for run in runs for outcome in run])),
+            "calibration_error": self.answers.calibration_error(),
+            "dataset": self.dataset,
         }

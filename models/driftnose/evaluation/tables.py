@@ -1,56 +1,85 @@
 """The benchmark's CSV files."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import astuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple, fields
 from pathlib import Path
 
-from driftnose.evaluation.protocols import BatchOutcome
+import numpy as np
+
+from driftnose.arrays import Floats
+from driftnose.evaluation.comparisons import Comparison, compare
 from driftnose.evaluation.scores import Result, accuracy, labelling_efficiency, macro_f1
 from driftnose.spreadsheet import write_csv
 
-TRIAL = ("protocol", "method", "labels_a_batch")
-RUN = (*TRIAL, "seed", "batch")
 Rows = Iterator[Sequence[object]]
 
 
 def write_tables(folder: Path, results: Sequence[Result]) -> None:
     summaries = [result.summary() for result in results]
     write_csv(folder / "summary.csv", list(summaries[0]), (row.values() for row in summaries))
-    write_csv(folder / "scores.csv", (*RUN, "labels", "accuracy", "macro_f1"), _scores(results))
-    write_csv(folder / "curves.csv", (*TRIAL, "labels", "accuracy", "lei"), _curves(results))
-    columns = (*RUN, "line", "posted", "scored", "pick", "label", "prediction")
-    write_csv(folder / "predictions.csv", columns, _predictions(results))
+    header = [column.name for column in fields(Comparison)]
+    write_csv(folder / "comparisons.csv", header, map(astuple, compare(results)))
+    for name, (columns, rows_of) in BY_TRIAL.items():
+        rows = ((*astuple(r.trial), *row, r.dataset) for r in results for row in rows_of(r))
+        header = ["protocol", "method", "labels_a_batch", *columns.split(), "dataset"]
+        write_csv(folder / f"{name}.csv", header, rows)
 
 
-def _outcomes(results: Sequence[Result]) -> Iterator[tuple[tuple[object, ...], BatchOutcome]]:
-    for result in results:
-        for seed, outcomes in result.runs.items():
-            for outcome in outcomes:
-                yield (*astuple(result.trial), seed, outcome.batch.name), outcome
-
-
-def _scores(results: Sequence[Result]) -> Rows:
-    for run, outcome in _outcomes(results):
-        yield (*run, len(outcome.picked), accuracy(outcome), macro_f1(outcome))
-
-
-def _curves(results: Sequence[Result]) -> Rows:
-    for result in results:
-        curve = result.curve()
-        efficiency = [None, *labelling_efficiency(curve).tolist()]
-        for labels, score in enumerate(curve.tolist()):
-            yield (*astuple(result.trial), labels, score, efficiency[labels])
-
-
-def _predictions(results: Sequence[Result]) -> Rows:
-    for run, outcome in _outcomes(results):
-        picks = {row: number for number, row in enumerate(outcome.picked.tolist(), start=1)}
-        columns = (outcome.batch.lines, outcome.posted.astype(int), outcome.scored.astype(int))
-        for row, facts in enumerate(zip(*(column.tolist() for column in columns), strict=True)):
+def _scores(result: Result) -> Rows:
+    for seed, outcomes in result.runs.items():
+        for outcome in outcomes:
             yield (
-                *run,
-                *facts,
-                picks.get(row),
-                outcome.batch.labels[row],
-                outcome.predictions[row],
+                seed,
+                outcome.batch.name,
+                len(outcome.picked),
+                accuracy(outcome),
+                macro_f1(outcome),
             )
+
+
+def _curves(result: Result) -> Rows:
+    curve = result.curve()
+    efficiency = [None, *labelling_efficiency(curve).tolist()]
+    for labels, score in enumerate(curve.tolist()):
+        yield labels, score, efficiency[labels]
+
+
+def _classes(result: Result) -> Rows:
+    answers = result.answers
+    counts = answers.confusion().sum(1).tolist()
+    for name, count, scores in zip(answers.classes, counts, answers.by_class(), strict=True):
+        yield name, count, *_cells(scores)
+
+
+def _predictions(result: Result) -> Rows:
+    for seed, outcomes in result.runs.items():
+        for outcome in outcomes:
+            batch = outcome.batch
+            picks = {row: number for number, row in enumerate(outcome.picked.tolist(), start=1)}
+            for row in zip(
+                batch.lines.tolist(),
+                outcome.posted.astype(int).tolist(),
+                outcome.scored.astype(int).tolist(),
+                map(picks.get, range(len(batch.lines))),
+                batch.labels.tolist(),
+                outcome.predictions.tolist(),
+                _cells(outcome.confidence),
+                batch.devices.tolist(),
+                strict=True,
+            ):
+                yield seed, batch.name, *row
+
+
+def _cells(values: Floats) -> list[float | None]:
+    return [None if np.isnan(value) else value for value in values.round(6).tolist()]
+
+
+BY_TRIAL: dict[str, tuple[str, Callable[[Result], Rows]]] = {
+    "scores": ("seed batch labels accuracy macro_f1", _scores),
+    "curves": ("labels accuracy lei", _curves),
+    "classes": ("class answers precision recall f1", _classes),
+    "predictions": (
+        "seed batch line posted scored pick label prediction confidence device",
+        _predictions,
+    ),
+}

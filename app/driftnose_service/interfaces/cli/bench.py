@@ -1,27 +1,43 @@
+import re
+import shlex
+import signal
 import sys
 from itertools import product
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
-from typer import Argument, Option, echo
+from typer import Argument, Context, Option, echo
 
 from driftnose_service.interfaces.cli.options import DayFirst
-from driftnose_service.interfaces.cli.terminal import fail, progress_bar
+from driftnose_service.interfaces.cli.terminal import fail, load_config, progress_bar, say
+
+if TYPE_CHECKING:
+    from driftnose.datasets.batches import Columns, Dataset
+    from driftnose.evaluation.scores import Result
 
 UCI_FOLDER = Path("data/uci-drift")
+TABLES = {".csv", ".tsv", ".xlsx"}
 Column = Annotated[str | None, Option(help="Its name.", rich_help_panel="For a table")]
 
 
 def bench(
+    context: Context,
     data: Annotated[
-        Path, Argument(help="A folder of batchN.dat files, or a CSV, TSV or xlsx table.")
-    ] = UCI_FOLDER,
+        list[Path] | None,
+        Argument(
+            help="Folders of batchN.dat files; CSV, TSV or xlsx tables; or folders of tables.",
+            show_default=str(UCI_FOLDER),
+        ),
+    ] = None,
     method: Annotated[
         list[str] | None,
-        Option(help="Settings joined by +, or module:Class.", show_default="auto, al-dc-er+elm"),
+        Option(
+            help="Settings joined by +, frozen, margin, or module:Class.",
+            show_default="auto, al-dc-er+elm",
+        ),
     ] = None,
     protocol: Annotated[
         list[str] | None, Option(help="See docs/bench.md.", show_default="held-out-1")
@@ -32,6 +48,9 @@ def bench(
     papers: Annotated[bool, Option("--papers", help="Rebuild both papers' tables.")] = False,
     seeds: Annotated[int, Option(min=1, max=100, help="How many shuffles.")] = 3,
     out: Annotated[Path, Option(help="Where the report and CSV files go.")] = Path("bench-results"),
+    url: Annotated[
+        str | None, Option(help="A running service to score, in projects that are then deleted.")
+    ] = None,
     label_column: Column = None,
     batch_column: Column = None,
     date_column: Column = None,
@@ -45,10 +64,13 @@ def bench(
     day_first: DayFirst = None,
 ) -> None:
     """Compare drift methods on fair splits. --method, --protocol and --labels can be repeated."""
+    from httpx import InvalidURL
     from threadpoolctl import threadpool_limits
 
-    from driftnose.datasets.batches import Columns, read_folder, read_table
+    from driftnose.client import ServiceError
+    from driftnose.datasets.batches import Columns
     from driftnose.evaluation.bench import PAPERS, run
+    from driftnose.evaluation.remote import Address
     from driftnose.evaluation.report import render
     from driftnose.evaluation.scores import Trial
     from driftnose.evaluation.tables import write_tables
@@ -61,32 +83,76 @@ def bench(
         trials = list(dict.fromkeys([*trials, *(Trial(*choice) for choice in grid)]))
     named = (label_column, batch_column, date_column, group_column)
     sys.path.append(str(Path.cwd()))  # where a user's own method is likely to lie
+    service = None
+    if url:
+        service = Address(url, token.get_secret_value() if (token := load_config().token) else None)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
     try:
-        columns = Columns(*named, ignore or (), period, day_first)
-        dataset = (
-            read_table(data, columns) if data.suffix and not data.is_dir() else read_folder(data)
-        )
-        for note in dataset.notes:
-            echo(note, err=True)
+        datasets = _read(data or [UCI_FOLDER], Columns(*named, ignore or (), period, day_first))
         out.mkdir(parents=True, exist_ok=True)
         with progress_bar() as progress, threadpool_limits(1):
-            task = progress.add_task("", total=len(trials) * seeds * (len(dataset.batches) - 1))
+            batches = sum(len(dataset.batches) - 1 for dataset in datasets)
+            task = progress.add_task("", total=len(trials) * seeds * batches)
 
             def advance(trial: Trial) -> None:
                 progress.update(task, advance=1, description=f"{trial.protocol} {trial.method}")
 
-            results = run(dataset, trials, range(seeds), advance)
+            results = [
+                r for one in datasets for r in run(one, trials, range(seeds), advance, service)
+            ]
         write_tables(out, results)
-        (out / "report.html").write_text(render(dataset, results), encoding="utf-8")
-    except (ValueError, OSError) as error:
+        report = render(datasets, results, _command(context))
+        (out / "report.html").write_text(report, encoding="utf-8")
+    except (ValueError, OSError, ServiceError, InvalidURL) as error:
         fail(error)
+    _print(results)
+    echo(f"The report is {out / 'report.html'}.")
 
-    table = Table("protocol", "method", "labels", "accuracy", "± 95 %", "macro-F1", box=None)
+
+def _read(paths: list[Path], columns: "Columns") -> list["Dataset"]:
+    from driftnose.datasets.batches import read_folder, read_table
+
+    datasets: dict[str, Dataset] = {}
+    for path in (table for given in paths for table in _tables(given) or [given]):
+        is_table = path.suffix and not path.is_dir()
+        dataset = read_table(path, columns) if is_table else read_folder(path)
+        if datasets.setdefault(dataset.name, dataset) is not dataset:
+            raise ValueError(f"two data sets are named {dataset.name}; rename one")
+        for note in dataset.notes:
+            say(f"{dataset.name}: {note}", err=True)
+    return list(datasets.values())
+
+
+def _tables(folder: Path) -> list[Path]:
+    """The tables in a folder, unless it is a data set itself."""
+    if any(folder.glob("batch1.dat*")):
+        return []
+    return sorted(path for path in folder.glob("*") if TABLES & set(map(str.lower, path.suffixes)))
+
+
+def _command(context: Context) -> str:
+    """The command line that repeats this run, without a password that the URL may hold."""
+    words = ["driftnose", "bench"]
+    for parameter in context.command.params:
+        value = context.params[str(parameter.name)]
+        if value is None or value == parameter.default:
+            continue
+        if isinstance(value, bool):
+            words += parameter.opts if value else parameter.secondary_opts
+            continue
+        flag = [name for name in parameter.opts if name.startswith("-")]
+        for one in value if isinstance(value, list | tuple) else [value]:
+            words += [*flag, re.sub(r"://[^/]*@", "://", str(one))]
+    return shlex.join(words)
+
+
+def _print(results: list["Result"]) -> None:
+    header = ("protocol", "method", "labels", "accuracy", "± 95 %", "macro-F1", "calibration error")
+    table = Table(*header, "data set", box=None)
     for result in results:
         cells = (f"{v:.2f}" if isinstance(v, float) else v for v in result.summary().values())
         table.add_row(*(Text(cell or "") for cell in cells))
-    Console(width=120).print(table)
-    echo(f"The report is {out / 'report.html'}.")
+    Console(width=140).print(table)
 
 
 def download(
