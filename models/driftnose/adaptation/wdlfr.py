@@ -33,7 +33,7 @@ class WDLFR(ClassifierMixin, BaseEstimator):
     alignment      "marginal" matches the whole distributions, as published. "weighted" works in
                    a `Frame`, reweights the source to the class shares that it estimates for the
                    target, adds to l_wd a term that keeps boundaries out of its clusters, and ends
-                   with `further_steps` on the guesses that `recluster` gives
+                   by learning the guesses that `recluster` gives
     members        networks trained side by side, whose logits are averaged
     steps          n in algorithm 1, where `critic_steps` is k, `batch_size` is m,
                    `learning_rate` is β and `critic_rate` is α
@@ -57,7 +57,7 @@ class WDLFR(ClassifierMixin, BaseEstimator):
         random_state: int = 0,
         critic_rate: float = 6e-3,
         class_noise: float = 2.0,
-        further_steps: int = 50,
+        further_steps: int = 30,
     ) -> None:
         self.weight = weight
         self.alignment = alignment

@@ -1,5 +1,6 @@
 """Algorithm 1 of the WDLFR paper."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -20,6 +21,7 @@ SHARE_FLOOR = 0.1  # of the source's weight stays spread evenly, so that a class
 CLUSTERING = 2.0  # the weight of the target's ambiguity, against 1 for l_wd
 DIVERSITY = 0.25  # 1 would force equal class shares on the target, and 0 would allow a collapse
 AVERAGED = 0.4  # the last share of the steps, whose weights are averaged to calm the minimax game
+RECLUSTERED = 0.125  # of the steps are added after a full training, on the reclustered guesses
 NOISE_ROWS = 4096
 UNMOVED_SHARE = 0.15  # of the draws of an earlier label show it where it was measured
 
@@ -85,21 +87,20 @@ def train(options: Options, data: Data, start: Bundle | None = None) -> Game:
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # faster at these sizes, and the same result on any number of cores
     try:
-        game = _play(options, data, start)
-        adapts = options.alignment == "weighted" and options.weight and len(data.pool)
-        if start or not (adapts and options.further_steps):
+        game = _play(options, data, start, options.further_steps if start else options.steps)
+        if start or not (options.alignment == "weighted" and options.weight and len(data.pool)):
             return game
         said = Head("network", game.network.export())(data.pool)
         guesses = recluster(data.pool, said.argmax(1), classes=said.shape[1])
-        return _play(options, data.with_guesses(guesses), game.save())
+        steps = math.ceil(RECLUSTERED * options.steps)
+        return _play(options, data.with_guesses(guesses), game.save(), steps)
     finally:
         torch.set_num_threads(threads)
 
 
-def _play(options: Options, data: Data, start: Bundle | None) -> Game:
+def _play(options: Options, data: Data, start: Bundle | None, steps: int) -> Game:
     rng = torch.Generator().manual_seed(options.random_state)
     game = Game(options.members, data.source.shape[1], int(data.targets.max()) + 1, rng)
-    steps = options.further_steps if start else options.steps
     if start:
         game.load(start)
     game.to(options.device)

@@ -9,7 +9,7 @@ from driftnose.arrays import Bools, Floats, Ints, Names
 from driftnose.readings import Readings
 
 AFTER_A_MISTAKE = 4  # requests; three right answers in a row take them back
-DOUBT_A_REQUEST = 2.5  # wrong answers that new readings must be expected to hold, for one request
+DOUBT_A_REQUEST = 3.0  # wrong answers that new readings must be expected to hold, for one request
 LATEST = 300  # readings that are always candidates
 
 
