@@ -116,26 +116,23 @@ def test_after_a_round_a_cluster_with_little_to_teach_keeps_its_turn_but_is_not_
     assert [pick.row for pick in later if pick.useful] == [60]
 
 
-def acr(pool, point, name):
+def acr(pool, point, name, said):
     """The next pick after this answer, and the committee's disagreement."""
     z, targets = blobs(30, seed=0)
     classifier = KernelELM().fit([*z, point], [*NAMES[targets], name])
     cases = [Problem(classifier, pool, np.random.default_rng(0)) for _ in range(2)]
-    [pick] = STRATEGIES["acr"](cases[0], [Answer("", 30)], np.zeros(len(pool), dtype=bool), 1)
+    [pick] = STRATEGIES["acr"](cases[0], [Answer(said, 30)], np.zeros(len(pool), dtype=bool), 1)
     return pick.row, committee(cases[1])
 
 
-def test_acr_stays_at_the_boundaries_while_answers_change_any_output():
-    pool = blobs(600, seed=5, spread=1.0)[0]
-    point = np.array([1.2, 0.0])
-    assert problem(pool).classifier.predict([point]) == "a"  # so its own output does not change
-    row, disputed = acr(pool, point, "a")
+def test_acr_stays_at_the_boundaries_while_answers_change_the_output():
+    row, disputed = acr(blobs(90, seed=5)[0], CENTRES[0], "a", said="b")
     assert row == disputed.argmax()
 
 
 def test_acr_then_turns_to_a_centre_that_has_no_answer():
     pool, targets = blobs(90, seed=5, spread=0.1)
     for target, name in enumerate(NAMES):
-        row, disputed = acr(pool, CENTRES[target], name)
+        row, disputed = acr(pool, CENTRES[target], name, said=name)
         assert targets[row] != target
         assert disputed[row] < np.median(disputed)

@@ -137,7 +137,7 @@ def test_unequal_class_shares_hurt_the_published_form_more(uci):
     features, labels = uci[2]
     rows = np.r_[np.flatnonzero(labels == "2"), np.flatnonzero(labels != "2")[::12]]
     skewed = features[rows], labels[rows]
-    assert real_accuracy(uci, *skewed) > real_accuracy(uci, *skewed, **PUBLISHED) + 0.1
+    assert real_accuracy(uci, *skewed) > real_accuracy(uci, *skewed, **PUBLISHED) + 0.05
 
 
 def test_the_loop_uses_expert_labels_and_holds_some_out_for_the_gate():

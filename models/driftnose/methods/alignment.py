@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy.constants import golden_ratio
 
 from driftnose.adaptation.rescale import common_scaling
 from driftnose.adaptation.wdlfr import WDLFR
@@ -56,8 +57,10 @@ class Alignment(PoolMethod):
         bounds = PoolBounds.load(task.state).advance(readings)
         pool, network = bounds.members(readings), WDLFR(**self.network, random_state=task.seed)
         last = _checkpoint(task, bounds) if network.further_steps else None
-        if last:  # or every continuation would draw the same mini-batches
-            network.random_state += int(known.sum() + pool.sum())
+        if last:
+            network.random_state += int(known.sum() + pool.sum())  # for other mini-batches
+            new_labels = max(1, int(known.sum()) - len(last.ids))
+            network.further_steps = min(new_labels * network.further_steps, network.steps)
         scaling = Scaling(**last.scaling) if last else common_scaling(readings)
         z, target = scaling(readings.features), pool & ~known
         ids = readings.ids[known]
@@ -68,8 +71,7 @@ class Alignment(PoolMethod):
             target=z[target] if target.sum() >= FEWEST_TO_ALIGN else None,
             emphasis=_emphasis(pool[known]),
             earlier=~pool[known] & bounds.is_first_drift,
-            # By id, so that a member stays blind to a label from one continuation to the next.
-            hidden_from=np.where(tested, (ids - ids.min()) % network.members, -1),
+            hidden_from=np.where(tested, _blind_member(ids, network.members), -1),
             start=last.network if last else None,
         )
         classes = network.classes_.tolist()
@@ -94,6 +96,14 @@ def _checkpoint(task: Task, bounds: PoolBounds) -> Checkpoint | None:
         return None
     last = Checkpoint(**task.state["wdlfr"])
     return last if last.holds_for(task.readings, bounds) else None
+
+
+def _blind_member(ids: Ints, members: int) -> Ints:
+    """By id, so that it stays the same from one continuation to the next.
+
+    The golden ratio keeps it out of step with gases that are measured in turn.
+    """
+    return ((ids - ids.min()) * golden_ratio % 1 * members).astype(int)
 
 
 def _emphasis(in_pool: Bools) -> Floats:

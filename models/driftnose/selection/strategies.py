@@ -1,11 +1,10 @@
 """The strategies of the AL-DC paper."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
-from sklearn.base import clone
 
 from driftnose.arrays import Bools, Floats, squared_distances, standardise
 from driftnose.selection.clusters import Flags, cluster, mean_worth
@@ -96,14 +95,12 @@ class DynamicClustering:
 def adaptive_confidence(
     problem: Problem, answers: Sequence[Answer], claimed: Bools, count: int
 ) -> list[Pick]:
-    """AL-ACR (section 2.3): ask at a boundary while labels change the outputs, else at a centre.
+    """AL-ACR (section 2.3): ask at a boundary while labels change the output, else at a centre.
 
-    The outputs are the classes given to the whole pool, with and without the latest answer. A
-    centre is a reading on which the committee agrees most. The paper wants centres from "all
-    domains", so one counts for less near an earlier answer. The first request goes to a boundary.
+    The output is the class given to the reading last labelled, before and after. A centre is a
+    reading on which the committee agrees most. The paper wants centres from "all domains", so one
+    counts for less near an earlier answer; otherwise all would come from the easiest class.
     """
-    if not answers or _changed_outputs(problem, answers[-1]):
-        return Plain(committee, DISPUTED)(problem, answers, claimed, count)
     answered = problem.classifier.training_[[answer.row for answer in answers]]
 
     def centrality(problem: Problem) -> Floats:
@@ -111,14 +108,12 @@ def adaptive_confidence(
         spread.avoid(squared_distances(answered, problem.candidates))
         return spread.merit
 
-    return Plain(centrality, TYPICAL)(problem, answers, claimed, count)
-
-
-def _changed_outputs(problem: Problem, answer: Answer) -> bool:
-    now, pool = problem.classifier, problem.candidates
-    rest = np.arange(len(now.targets_)) != answer.row
-    before = clone(now).fit(now.training_[rest], now.classes_[now.targets_[rest]])
-    return bool((before.predict(pool) != now.predict(pool)).any())
+    unchanged = answers and answers[-1].tag == problem.classifier.predict(answered[-1:])[0]
+    strategy = Plain(centrality, TYPICAL) if unchanged else Plain(committee, DISPUTED)
+    said = problem.classifier.predict(problem.candidates).tolist()
+    return [
+        replace(pick, tag=said[pick.row]) for pick in strategy(problem, answers, claimed, count)
+    ]
 
 
 def at_random(
