@@ -18,7 +18,9 @@ def test_listing_changes_nothing_and_keeps_to_the_quota(drifted):
     drifted.label(asked)
     assert drifted.asked() == []
     drifted.refresh()
-    assert (drifted.asked(), len(drifted.asked(all=True))) == ([], 40)
+    drifted.label(checks := drifted.asked())  # some answers showed mistakes; these show none
+    drifted.refresh()
+    assert (len(checks), drifted.asked(), len(drifted.asked(all=True))) == (4, [], 36)
     assert drifted.device()["health"] == "steady"
 
 
@@ -26,7 +28,7 @@ def test_the_flags_survive_a_restart(drifted, start):
     rounds = []
     for _ in range(6):
         drifted.http = start()
-        [request] = drifted.get("/label-requests", limit=1)["requests"]
+        [request] = drifted.get("/label-requests", limit=1, all=True)["requests"]
         rounds.append(request["reason"])
         drifted.label([request["reading_id"]])
         drifted.refresh()

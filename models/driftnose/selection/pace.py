@@ -32,9 +32,8 @@ class Pace:
         """Judge the last predictions by the labels that have come since, requested or not."""
         said = {reading: name for name, ids in self.said.items() for reading in ids}
         answers = readings[readings.labelled & np.isin(readings.ids, list(said))]
-        wanted = self.wanted
-        for reading, label in zip(answers.ids.tolist(), answers.labels.tolist(), strict=True):
-            wanted = wanted // 2 if said[reading] == label else max(wanted, AFTER_A_MISTAKE)
+        right = answers.labels == np.array([said[i] for i in answers.ids.tolist()], dtype=str)
+        wanted = max(self.wanted // 2 ** int(right.sum()), 0 if right.all() else AFTER_A_MISTAKE)
         return replace(self, wanted=wanted, doubt=0.0 if len(answers) else self.doubt, said={})
 
     def unconfirmed(self, readings: Readings, pool: Bools) -> Bools:
