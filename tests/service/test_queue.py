@@ -21,7 +21,7 @@ def test_listing_changes_nothing_and_keeps_to_the_quota(drifted):
     drifted.label(checks := drifted.asked())  # some answers showed mistakes; these show none
     drifted.refresh()
     assert (len(checks), drifted.asked(), len(drifted.asked(all=True))) == (4, [], 36)
-    assert drifted.device()["health"] == "steady"
+    assert drifted.device()["health"] == "drifting"
 
 
 def test_the_flags_survive_a_restart(drifted, start):
