@@ -10,7 +10,8 @@ from tests.simulated import DIMENSION, gases
 def batch(number, device=""):
     features, labels = gases(24, drift=number, seed=number)
     rows = np.arange(72)
-    return Batch(str(number), features, labels, rows % 18, rows + 1, np.full(72, device))
+    devices, amounts = np.full(72, device), np.full(72, np.nan)
+    return Batch(str(number), features, labels, rows % 18, rows + 1, devices, amounts)
 
 
 FLEET = Dataset("fleet", [batch(0, "north"), batch(2, "south"), batch(3, "north")])
