@@ -81,6 +81,7 @@ def _administration(timed, version):
     made = timed("POST /v1/tokens", name="night shift", role="expert")
     timed("POST /signin", token=made["token"])
     timed("DELETE /signin")
+    timed("POST /v1/alarms", sent=[])
     bridge = timed("POST /v1/tokens", name="bridge", role="gateway")
     timed("PATCH /v1/tokens/{id}", id=bridge["id"], device="default")
     timed("DELETE /v1/tokens/{id}", id=made["id"])

@@ -4,7 +4,7 @@ set -euo pipefail
 
 missing=()
 for package in chromium curl docker-compose gcc git libc6-dev \
-    mosquitto pgbouncer postgresql redis-server; do
+    mosquitto mosquitto-clients pgbouncer postgresql redis-server; do
     dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
         missing+=("$package")
 done

@@ -9,6 +9,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from tests.api import Project
+from tests.pages import assert_shows, blocks, run_shell
 from tests.programs import Mosquitto
 from tests.server import Server, eventually, free_port, running
 from tests.simulated import gases
@@ -71,7 +72,11 @@ def test_it_answers_reports_bad_messages_and_outlives_the_broker(broker, nose, s
     lab, vector = Project(server.http), gases(1)[0][0].tolist()
     lab.calibrate(*gases(12), device="nose")
     with bridge(broker, server.url, tmp_path / "log"):
-        for bad, cause in ((b"\xff{", "not valid JSON"), ([1], "has 1 values"), (7, "one object")):
+        for bad, cause in (
+            (b"\xff{", "not valid JSON"),
+            ([1], "has 1 values"),
+            (True, "one object"),
+        ):
             topic, reply = nose.ask(bad)
             assert (topic, cause in reply["detail"]) == ("errors", True)
         assert "none named" in nose.ask(vector, project="other")[1]["detail"]
@@ -145,3 +150,9 @@ def test_each_message_counts_once(broker, nose, server, tmp_path):
             stored_up_to(9)
             stored_up_to(10)
     assert lab.device("nose")["readings"] == 316
+
+
+def test_a_boards_rows_raise_a_first_alarm(broker, server, tmp_path):
+    script = "".join(blocks("docs/monitors.md", "sh")).replace("1883", str(broker.port))
+    script = "trap 'kill $(jobs -p) 2> /dev/null || true' EXIT\n" + script
+    assert_shows(script, run_shell(script, tmp_path, server.url))

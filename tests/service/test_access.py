@@ -10,7 +10,14 @@ from tests.simulated import gases
 
 P = "/v1/projects/{project}"
 OPEN = {"/healthz", "/readyz", "/docs", "/signin", "/static/charts.css"}
-FOR_ANY_PROJECT = {"/", "/v1/projects", "/v1/features", "/v1/tokens", "/v1/tokens/{id}"}
+FOR_ANY_PROJECT = {
+    "/",
+    "/v1/projects",
+    "/v1/features",
+    "/v1/alarms",
+    "/v1/tokens",
+    "/v1/tokens/{id}",
+}
 EVERYONE = {
     "GET /v1/projects",
     "POST /v1/features",
@@ -83,6 +90,7 @@ def test_each_role_reaches_exactly_its_routes(start, role):
     calls = {f"{m} {p.replace(P, 'P')}": (m, p) for m, p in ROUTES if p not in OPEN}
     reading = {call for call in calls if call.startswith("GET")} - LABELLING - {"GET /v1/tokens"}
     expected = {"viewer": reading, "expert": reading | POSTING | LABELLING}
+    expected["gateway"] = POSTING | {"POST /v1/alarms"}
     allowed = {call for call, route in calls.items() if status(http, *route, token) != 403}
     assert allowed == expected.get(role, POSTING) | EVERYONE
 

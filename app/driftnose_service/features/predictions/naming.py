@@ -9,6 +9,7 @@ from driftnose_service.core import limits
 from driftnose_service.core.errors import Invalid, Location
 
 Named = dict[str, Any]  # by the path, such as "ANALOG.A0" for a value that came nested
+ASIDE = ("time", "maybe time", "context", "metadata", "sample", "key", "device", "label")
 
 
 def in_order(
@@ -33,7 +34,7 @@ def columns_for(values: Named, at: Location) -> list[str]:
     columns = [
         _leaf(path) if leaves[column_key(_leaf(path))] == 1 else path
         for path, value in values.items()
-        if _is_number(value) and hint_of(_leaf(path)) in (None, "sensor", "value", "amount")
+        if _is_number(value) and hint_of(_leaf(path)) not in ASIDE
     ]
     if not 0 < len(set(map(column_key, columns))) == len(columns) <= limits.FEATURES:
         raise Invalid(
