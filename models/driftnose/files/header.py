@@ -11,6 +11,7 @@ from driftnose.files.rows import Row
 TELLING_ROWS = 60  # of the sample's last rows; they show what a reading looks like
 OVERFLOWS = {"nan", "inf", "-inf", "ovf"}  # what a board prints for a number that it cannot
 FAILED = {*NOTHING, *OVERFLOWS, "err", "error", "none"}  # in place of a number
+LABVIEW_HEADER_END = "***End_of_Header***"
 _UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|raw|adc|counts?|a\.?u\.?|seconds|hh:mm:ss|-|", re.I)
 
 
@@ -62,6 +63,8 @@ def find_header(sample: list[Row], shape: Shape) -> tuple[list[str] | None, int]
     """The columns' names if there are any, and the line that the last row of them is in."""
     if _numbers_its_columns(sample):
         return sample[0].cells[: sample[0].filled], sample[0].line
+    ends = [n for n, row in enumerate(sample[:-1]) if row.cells[0] == LABVIEW_HEADER_END]
+    sample = sample[ends[-1] + 1 :] if ends else sample
     if shape.numeric:
         first = next((n for n, row in enumerate(sample) if shape.is_reading(row)), 1)
     else:
@@ -86,6 +89,8 @@ def find_header(sample: list[Row], shape: Shape) -> tuple[list[str] | None, int]
     names = header.cells[: header.filled]
     if header.line in comments and len(names) != shape.width:
         return None, 0
+    if len(names) == shape.width - 1 and [r.cells[0] for r in sample[first:][:3]] == list("123"):
+        names = ["", *names]  # R gives no name to its rows' numbers
     units = next((row for row in above if row.line > header.line), None)
     if not units or not _holds_units(units):
         return names, header.line
@@ -93,6 +98,17 @@ def find_header(sample: list[Row], shape: Shape) -> tuple[list[str] | None, int]
         if hint_of(name) in ("time", "maybe time") and (unit := _at(units.cells, n).strip("()[]")):
             names[n] = f"{name} ({unit})"
     return names, units.line
+
+
+def names_beside(readings: list[Row], shape: Shape, width: int) -> list[str] | None:
+    """The columns' names, if each row repeats them before its numbers: `MQ2 300 MQ3 410`."""
+    before = {n: {row.cells[n - 1] for row in readings} for n in shape.numeric if n}
+    names = {
+        n: name for n, cells in before.items() if len(cells) == 1 and is_word(name := min(cells))
+    }
+    if len(set(names.values())) < max(2, len(before)) or not any(map(hint_of, names.values())):
+        return None
+    return [names.get(n, "" if n else "time" * shape.opens_with_value) for n in range(width)]
 
 
 def _may_be_header(row: Row, shape: Shape) -> bool:

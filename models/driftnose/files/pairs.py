@@ -11,6 +11,7 @@ from pydantic_core import from_json
 
 from driftnose.files.cells import UNIT, looks_like_time, looks_numeric
 from driftnose.files.faults import Fault
+from driftnose.files.names import hint_of
 from driftnose.files.rows import MOST_CELLS, Row, unstamped
 
 Values = dict[str, str]
@@ -18,8 +19,10 @@ _NAME = r"[^\W\d][\w.()/%°-]{0,40}(?: [\w.()/%°-]{1,20}){0,3}?"
 _VALUE = (
     rf"[-+]?[\d.]+(?:,\d+)?(?:[eE][-+]?\d+)? ?(?:{UNIT})(?![\w:=-])|[^\s,;|]+(?:,\d+(?![\d,]))?"
 )
-_PAIR = re.compile(rf"(?<![\w.-])({_NAME}) *[:=][ \t]*({_VALUE})")
+_NEXT_NAME = r"[^\W\d][\w.()/%°-]{0,40}(?: \d+)? *[:=]"  # so what came before it is a title
+_PAIR = re.compile(rf"(?<![\w.-])({_NAME}) *[:=][ \t]*(?!{_NEXT_NAME})({_VALUE})")
 _LEADING_TIME = re.compile(r"[\d./-]{8,10}[ T][\d:.]+(?:Z|[-+][\d:]+)?|[\d:.]+")
+_TRAILING_TIME = re.compile(r"(?<=\S )1\d{9}(?:\d{3}){0,3}$")  # as in InfluxDB's line protocol
 _BOOT = re.compile(r":0x[0-9a-f]")  # an ESP32's boot loader prints its registers so
 
 
@@ -46,14 +49,14 @@ def json_values(text: str) -> Values:
         found = flattened(from_json(body.replace('""', '"') if before.endswith('"') else body))
     except ValueError:
         return {}
-    return found if any(map(looks_like_time, found.values())) else _leading_time(before) | found
+    return found if any(map(looks_like_time, found.values())) else _line_time(before) | found
 
 
 def paired_values(text: str) -> Values:
     if _BOOT.search(text):
         return {}
     found = dict(_PAIR.findall(text))
-    return found and _leading_time(text) | found
+    return found and _line_time(text) | found
 
 
 def is_json(lines: list[str]) -> bool:
@@ -95,6 +98,10 @@ class Fields:
     @classmethod
     def of(cls, records: list[Values]) -> "Fields":
         counts = Counter(name for record in records for name in record)
+        # A board may report its state as often as its sensors.
+        sensors = {name for name in counts if hint_of(name) == "sensor"}
+        sensing = [record for record in records if not sensors.isdisjoint(record)]
+        records = sensing if 4 * len(sensing) > len(records) else records
         numbers = Counter(n for record in records for n, v in record.items() if looks_numeric(v))
         most = max(numbers.values(), default=0)
         return cls(list(counts), {n for n in numbers if 2 * numbers[n] > most} or set(counts))
@@ -146,7 +153,8 @@ def paired_rows(lines: Iterable[str], names: list[str]) -> Iterator[Row]:
         yield finished(True)
 
 
-def _leading_time(text: str) -> Values:
-    match = _LEADING_TIME.match(text.lstrip('"'))
+def _line_time(text: str) -> Values:
+    """Its name is none that a board gives to its own clock."""
+    match = _LEADING_TIME.match(text.lstrip('"')) or _TRAILING_TIME.search(text)
     timed = match and (looks_like_time(match[0]) or match[0].isdigit())
-    return {"time": match[0]} if match and timed else {}
+    return {"line time": match[0]} if match and timed else {}

@@ -12,10 +12,18 @@ from driftnose.files.faults import Fault
 SEPARATORS = ("\t", ";", "|", ",", " ")  # in order of trust: a comma may be a decimal mark
 MOST_CELLS = 100_000  # of a row
 # What a serial monitor puts before each line: `12:01:00.123 -> `, or `[2026-02-03 12:01:00] `.
-_MOMENT = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d(?:[.:]\d+)?"
-_STAMP = re.compile(rf"\[({_MOMENT})\] ?|({_MOMENT})(?: ?-?> ?| (?=-?[\d.]+[,;]))")
-# What a sketch prints before each line's numbers: `Data: `, `$NOSE,` or a list's bracket.
-_OPENING = re.compile(r"(?:[^\W\d][\w ]{0,30}[:>=] *|\$\w+,|[\[(])(?=-?[\d.]+ ?[,;\t ] ?-?\d)")
+_MOMENT = r"(?:\d{1,4}[./-]\d\d?[./-]\d{1,4}[ T])?\d\d?:\d\d:\d\d(?:[.:]\d+|,\d{3}(?=[ \]]))?"
+_AFTER_MOMENT = (
+    r"[ -]+\[?(?:INFO|DEBUG)\b[\] :-]+| ?-?> ?| - |: | (?=-?[\d.]+[,;])"
+    r'|\t(?=[^\t,]*,[^\t,]*,[^\t]*$)|,(?="[^",]*,[^",]*,[^"]*"$)'  # the line is one cell beside it
+)
+_STAMP = re.compile(rf"\[({_MOMENT})\] ?|({_MOMENT})(?:{_AFTER_MOMENT})")
+# What stands before each line's numbers: `Data: `, `$NOSE,`, a list's bracket or a quote.
+_OPENING = re.compile(
+    r"(?:[^\W\d][\w ]{0,30}[:>=] *|\$\w+,|[\[(]|b'"
+    r'|"(?=[^",]*,[^",]*,[^"]*"$))(?=-?[\d.]+ ?[,;\t ] ?-?\d)'
+)
+_CLOSING = re.compile(r"""(?:[\])],?|"|(?:\\r)?(?:\\n)?')(?=\s*$)""")
 
 
 class Row(NamedTuple):
@@ -44,10 +52,10 @@ def unstamped(line: str) -> tuple[str, str]:
 
 
 def unwrapped(lines: Iterable[str], opening: str) -> Iterator[str]:
-    """Lines without this opening, and without the bracket that closes it."""
+    """Lines without this opening, and without what closes it."""
     for line in lines:
         if opening and (text := unstamped(line)[1]).startswith(opening):
-            yield line.removesuffix(text) + re.sub(r"[\])],?(?=\s*$)", "", text[len(opening) :])
+            yield line.removesuffix(text) + _CLOSING.sub("", text[len(opening) :])
         else:
             yield line
 

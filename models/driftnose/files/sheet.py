@@ -12,7 +12,7 @@ import numpy as np
 from driftnose.arrays import Floats
 from driftnose.files.cells import decimal_mark, looks_numeric, roughly
 from driftnose.files.faults import Fault
-from driftnose.files.header import Shape, find_header, is_numeric, is_value, is_word
+from driftnose.files.header import Shape, find_header, is_numeric, is_value, is_word, names_beside
 from driftnose.files.records import PassedOver
 from driftnose.files.rows import Row
 
@@ -96,8 +96,9 @@ def sheet_of(
                 cells = cells[:width] + [""] * (width - len(cells)) + [row.stamp] * stamped
             yield Row(row.line, cells)
 
-    columns = header or [f"column {n}" for n in range(1, width + 1)]
-    return Sheet([*columns, *[STAMP] * stamped], bool(header), rows, separator)
+    own = header or names_beside(readings, shape, width)
+    columns = own or [f"column {n}" for n in range(1, width + 1)]
+    return Sheet([*columns, *[STAMP] * stamped], bool(own), rows, separator)
 
 
 def _readings(
