@@ -58,7 +58,7 @@ TABLES = {
     "states.log": each(
         'STATE = {{"Sleep": 50, "Load": 19}}\nSENSOR = {{"A0": {}, "A1": {}, "A2": {}}}', TABLE
     ),
-    "uptime.csv": each('2026-02-03 08:0{n},{{"time": {n}0000, "a": {}, "b": {}, "c": {}}}', TABLE),
+    "uptime.csv": each('2026-02-03 08:0{n},{{"time": 1{n}000, "a": {}, "b": {}, "c": {}}}', TABLE),
     "from r.txt": '"a" "b" "c"\n' + lines(([n, *row] for n, row in enumerate(TABLE, 1)), " "),
     "frame.parquet": saved(FRAME.to_parquet),
     "matrix.npy": saved(lambda file: np.save(file, TABLE)),
@@ -70,6 +70,41 @@ TABLES = {
 def test_a_table_gives_its_sensors_alone(name):
     part, [readings] = only_part(name, TABLES[name])
     assert (part.kind, readings.values.tolist()) == ("table", TABLE.tolist())
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Temperatur,Luftfeuchtigkeit,Druck,Klasse",
+        "Température,Humidité,Pression,Odeur",
+        "Suhu,Kelembaban,Tekanan,Kelas",
+        "温度,湿度,气压,标签",
+        "T,H,P,label",
+        "DHT22_H,Heat index,Room (°C),label",
+    ],
+)
+def test_the_climate_and_the_label_are_known_by_other_names(header):
+    rows = ([*v, 21.5, 40.5, 99.5, label] for _, v, label in ROWS)
+    _, [found] = only_part("a.csv", f"MQ2 concentration,b,c,{header}\n" + lines(rows))
+    assert (found.values.tolist(), [f.label for f in found.facts]) == (TABLE.tolist(), LABELS)
+
+
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        (",a,b,c\n", "%F %T,{},{},{}"),
+        ("Time,a,b,c\n", "%a %b %d %T %Y,{},{},{}"),
+        ("Time,a,b,c\n", "%Y%m%d_%H%M%S,{},{},{}"),
+        ("Time,a,b,c\n", "%Y%m%d%H%M%S,{},{},{}"),
+        ("year,month,day,hour,minute,a,b,c\n", "%Y,%m,%d,%H,%M,{},{},{}"),
+        ("", "nose,room=lab a={},b={},c={} 177010{at}000000000"),
+        ("last_changed,entity_id,state\n", "%F %T,a,{}\n%F %T,b,{}\n%F %T,c,{}\n%F,a,unavailable"),
+    ],
+)
+def test_a_time_is_found_however_it_is_written(header, form):
+    rows = (t.strftime(form).format(*v, at=int(t.timestamp()) % 10_000) for t, v, _ in ROWS)
+    _, [found] = only_part("a.csv", header + "\n".join(rows))
+    assert (found.values.tolist(), [f.measured_at for f in found.facts]) == (TABLE.tolist(), TIMES)
 
 
 BOOT = "rst:0x1 (POWERON_RESET),boot:0x13\nmode:DIO, clock div:1\nConnecting, please wait...\n"
@@ -109,6 +144,9 @@ LOGS = {  # the content, the seconds from first to last step, and the lines pass
     "cut digits.txt": ("0,410,520\n" + PLAIN + "300,410,5", None, [1, 42]),
     "noise at boot.txt": (b"\xe0\x81rl\x9d\r\n" + PLAIN.encode(), None, [1]),
     "units row.csv": ("Time,a,b,c\nms,V,V,V\n" + each("{n}00,{},{},{}"), 3.9, []),
+    "stopwatch.csv": ("Time,a,b,c\n" + each("07:{n:02}.5,{},{},{}"), 39, []),
+    "spanish.csv": ("Tiempo (s),a,b,c\n" + each("{n},{},{},{}"), 39, []),
+    "newest first.csv": ("\n".join(each("8:00:{n:02},{},{},{}").split()[::-1]) + "\n", 39, []),
     "numbered.csv": ("Sample,a,b,c\n" + each("{n},{},{},{}"), None, []),
     "stacked.csv": ("t (s),sensor,value\n" + each("{n},a,{}\n{n},b,{}\n{n},c,{}"), 39, []),
     "impulse.json": (json.dumps({"payload": IMPULSE}), None, []),

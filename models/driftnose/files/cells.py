@@ -16,6 +16,8 @@ UNIT = (
 NOTHING = {"", "nan", "#n/a", "n/a", "na", "<na>", "null", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
 NO_LABEL = {*NOTHING, "pending", "tbd", "?", "#value!", "#ref!", "#name?", "#div/0!"}
 CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:[.,:]\d+)?))?(?:\s?([AaPp])[Mm])?")
+STOPWATCH = re.compile(r"(\d\d?):(\d\d[.,]\d+)")  # a spreadsheet shows fractions of a second so
+COMPACT_DATE = re.compile(r"20\d\d[01]\d[0-3]\d([0-2]\d{5})?")
 
 _NUMBER = r"[-+−]?(?:\d(?:[\d.,'\s]{0,60}[\d.,])?|[.,]\d+)(?:[eE][-+]?\d+)?"
 _NUMERIC = re.compile(rf"({_NUMBER})\s?({UNIT})?")
@@ -27,6 +29,7 @@ _EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 may mean 1234 or
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2(\d{2,4})\b")
 _TIME = re.compile(
     r"\d{1,4}([./-])\d\d?\1\d{1,4}|\d\d?:\d\d|(\d\d?[ -])?[A-Za-z]{3,9}[ -][\d, ]*\d{4}\b"
+    r"|([A-Z][a-z]{2},? )?(\d\d?[ -])?[A-Z][a-z]{2}[ -][\d, ]+ \d\d?:\d\d|20\d{6}[T_-]\d{6}$"
 )
 
 
@@ -107,6 +110,8 @@ def looks_like_time(cell: str) -> bool:
 
 
 def seconds_of_day(cell: str) -> float:
+    if match := STOPWATCH.fullmatch(cell):
+        return 60 * int(match[1]) + roughly(match[2].replace(",", "."))
     if not (match := CLOCK.fullmatch(cell)):
         raise ValueError(f"{cell[:40]!r} is not a time of day")
     hour = int(match[1]) % 12 + 12 * (match[4] in "Pp") if match[4] else int(match[1])
@@ -141,7 +146,7 @@ def parse_time(cell: str, day_first: bool) -> datetime:
         return datetime.fromisoformat(cell)
     except ValueError:
         pass
-    if looks_numeric(cell):
+    if looks_numeric(cell) and not COMPACT_DATE.fullmatch(cell):
         raise ValueError(f"{cell[:40]!r} is a number, not a date; write dates as 2026-02-01")
     match = _DAY_AND_MONTH.match(cell)
     if match and int(match[3 if day_first else 1]) > 12:

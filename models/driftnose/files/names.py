@@ -2,11 +2,12 @@
 
 import re
 from typing import Literal
+from unicodedata import normalize
 
 from driftnose.files.options import Role
 
 # Beside the roles: names that say what they do only if the column's values agree.
-Hint = Role | Literal["maybe label", "maybe time", "sensor name", "value"]
+Hint = Role | Literal["maybe label", "maybe time", "sensor name", "value", "index"]
 
 SECONDS = {"us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86_400.0}
 _TIME_UNITS = {
@@ -19,13 +20,26 @@ _TIME_UNITS = {
 }
 _TIME = "time|timestamp|datetime|date|elapsed|uptime|epoch|unix|clock|zeit|datum|fecha|waktu"
 _TIME_UNIT = "|".join(" ".join(_TIME_UNITS.values()).split())
-_SMELL = "gas|target|result|substance|analyte|odou?r|smell|scent|aroma|compound|category|species"
+_MAYBE_TIME = f"{_TIME}|millis|uhrzeit|tiempo|temps|tempo|hora|heure|tanggal|时间"
+_CLASS = "labels?|class|classes|classname|[ck]lass?e|kelas|etiqueta|etiquette|rotulo|标签|类别"
+_SMELL = (
+    "ga[sz]|target|result|substance|analyte|odou?r|smell|scent|aroma|compound|category|species"
+    "|odeur|olor|geruch|grade|outcome|diagnosis|freshness|ripeness"
+)
+_CLIMATE = (
+    r"temp[cf]?|\w*temperat\w+|suhu|温度|hum[di]?|\w*humid\w*|rh|humedad|umid\w+|\w*feucht\w+"
+    r"|kelemba[bp]an|湿度|press?|\w*pressure|press?(ion|ione|ao)|(luft)?druck|tekanan|气压"
+    r"|altitude|dew ?point|heat ?index|(dht|sht|aht|bm[ep])\d* [thp]"
+)
+_PART = r"(mq|tgs|mics|sgp|ccs|gm) ?\d+\w?|t?voc|eco2"  # these measure, and are never dosed
+_CLIMATE_UNIT = re.compile(r"[°º*] ?[CF]\b|℃|% ?RH|\b([hk]Pa|mbar)\b")
 
 # The first pattern that matches all of a name's words decides.
 _PATTERNS: list[tuple[Hint, str]] = [
     ("metadata", r"(predicted|pred|prediction|received|metadata)( .*)?"),
-    ("label", r"(.* )?(labels?|class|classes|classname)( name| id| no| number)?|ground truth"),
+    ("label", rf"(.* )?({_CLASS})( name| id| no| number)?|ground truth"),
     ("label", rf"({_SMELL}) ?(type|name|kind)"),
+    ("sensor", rf"(.* )?({_PART}) (.* )?(conc|concentration)( .*)?"),
     ("amount", r"(.* )?(conc|concentration|amount)( .*)?|pp[mb]"),
     ("maybe label", rf"((true|actual|target) )?({_SMELL})( id)?|y|classification"),
     ("sample", r"(sample|vial|specimen)( ?(name|id|no|number|code))?"),
@@ -39,14 +53,14 @@ _PATTERNS: list[tuple[Hint, str]] = [
     ("value", r"(sensor )?(value|val|state|reading)"),
     ("time", r"(measured|created|recorded|updated) ?at|last (changed|updated)|x value"),
     ("time", rf"(({_TIME}|stamp|utc|local) ?)+( ({_TIME_UNIT}))?|millis|ms|seconds|day"),
-    ("maybe time", rf"(.* )?({_TIME}|millis)( .*)?|ts|t|(t |(?=..))({_TIME_UNIT})"),
-    ("context", r"(.* )?(temp|temperat\w+|hum|humd|humi|humid\w*|rh|relativehumidity)\d*( .*)?"),
-    ("context", r"(.* )?(pres|press|pressure|altitude|dew ?point)\d*( .*)?|ah|alt"),
-    ("metadata", r"|unnamed \d+|index|idx|index level \d|row|no|nr|n|number|count|counter|seq"),
-    ("metadata", r"(.* )?id|readingid|(.* )?(battery|batt|vbat|rssi|snr|heap)( .*)?"),
+    ("maybe time", rf"(.* )?({_MAYBE_TIME})( .*)?|ts|t|(t |(?=..))({_TIME_UNIT})"),
+    ("context", rf"(.* )?({_CLIMATE})\d*( .*)?|ah|alt"),
+    ("index", r"|unnamed \d+|index|index level \d"),
+    ("metadata", r"idx|row|(sr? |sl )?no|nr|n|number|count|counter|seq"),
+    ("metadata", r"(.* )?id|readingid|(.* )?(battery|batt|vbat|rssi|snr|heap|accuracy)( .*)?"),
     (
         "metadata",
-        r"(batch|lot|run|trial|rep|repeat|replicate|visit|session|group|cycle|step)( \D*)?",
+        r"(n )?(batch|lot|run|trial|rep|repeat|replicate|visit|session|group|cycle|step)( \D*)?",
     ),
     ("metadata", r"flow( ?rate)?|heater( voltage| step| state)?|volume|dilution|valve|pump|fan"),
     ("metadata", r"lat|latitude|lon|lng|longitude|elevation|year|month|week|table|measurement"),
@@ -54,8 +68,8 @@ _PATTERNS: list[tuple[Hint, str]] = [
 ]
 _HINTS = [(hint, re.compile(pattern)) for hint, pattern in _PATTERNS]
 _SENSOR = re.compile(
-    r"(.* )?((mq|tgs|mics|sgp|ccs|gm|mp|pt|s|r|f|x|a|ch|adc|sensor|channel|field|feature) ?\d+\w?"
-    r"|t?voc|e?co2?|no2|nox|nh3|h2s?|ch4|o3|so2|lpg|alcohol|ethanol|benzene|resistance)( .*)?"
+    rf"(.* )?({_PART}|(mp|pt|s|r|f|x|a|ch|adc|sensor|channel|field|feature) ?\d+\w?|bme68\d gas"
+    r"|e?co2?|no2|nox|nh3|h2s?|ch4|o3|so2|lpg|alcohol|ethanol|benzene|resistance)( .*)?"
 )
 
 
@@ -65,6 +79,7 @@ def words(name: str) -> str:
     ('bme humidity', 'created at', 't')
     """
     bare = re.sub(r"(?<=.)[(\[/°].*", "", name[:200])
+    bare = re.sub(r"[\u0300-\u036f]", "", normalize("NFD", bare))  # accents
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare).lower()))
 
 
@@ -73,7 +88,8 @@ def hint_of(name: str) -> Hint | None:
         return "sensor"
     said = words(name)
     found = next((hint for hint, pattern in _HINTS if pattern.fullmatch(said)), None)
-    return found or ("sensor" if _SENSOR.fullmatch(said) else None)
+    found = found or ("sensor" if _SENSOR.fullmatch(said) else None)
+    return found or ("context" if _CLIMATE_UNIT.search(name) else None)
 
 
 def time_unit_of(name: str) -> str | None:

@@ -10,7 +10,7 @@ from driftnose.files.patterns import MOST_CLASSES, has_few_whole_numbers
 from driftnose.files.roles import Layout
 from driftnose.files.sheet import Sheet
 
-UNTOLD = (None, "sensor name", "value")  # hints that do not say what a column of words is
+UNTOLD = (None, "sensor name", "value", "index")  # hints that do not say what a column of words is
 PREVIEWED_ROWS, PREVIEWED_COLUMNS = 5, 200
 
 

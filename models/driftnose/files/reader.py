@@ -17,7 +17,13 @@ from driftnose.files.options import COLUMN_OPTIONS, Answers, Options, Project
 from driftnose.files.parsing import Parser
 from driftnose.files.questions import ask_about_labels, preview
 from driftnose.files.records import Facts, Part, Readings, Trace, facts_in
-from driftnose.files.reshaping import runs_across, stacked_columns, transposed, unstacked
+from driftnose.files.reshaping import (
+    runs_across,
+    stacked_columns,
+    transposed,
+    unstacked,
+    with_whole_dates,
+)
 from driftnose.files.results import read_manifest, read_results
 from driftnose.files.roles import answer_keys, lay_out
 from driftnose.files.sheet import Sheet
@@ -125,6 +131,7 @@ def _reshaped(sheet: Sheet, options: Options, project: Project) -> Sheet:
         not options.time_runs and may_be_trace and runs_across(sheet)
     ):
         return transposed(sheet)
+    sheet = with_whole_dates(sheet)
     if not options.features and (columns := stacked_columns(sheet)):
         day_first = project.answers.day_first if options.day_first is None else options.day_first
         return unstacked(sheet, *columns, day_first)

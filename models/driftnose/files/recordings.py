@@ -57,7 +57,11 @@ def read_recording(parser: Parser, channels: list[int], passed: PassedOver) -> R
         seconds = past_midnight(wall) if times.date is None else wall
     if elapsed and (seconds is None or np.diff(seconds).max() >= SECONDS["d"]):
         seconds = table[:, -1] * SECONDS[_unit(parser, table[:, -1])]
-    return Recording(table[:, : len(channels)], np.array(lines), seconds, runs)
+    samples = table[:, : len(channels)]
+    if seconds is not None and len(runs) == 1 and np.diff(seconds).max() <= 0 < np.ptp(seconds):
+        oldest = parser.facts(rows[-1], layout.having("amount"))  # the newest row came first
+        return Recording(samples[::-1], np.array(lines[::-1]), seconds[::-1], {0: oldest})
+    return Recording(samples, np.array(lines), seconds, runs)
 
 
 def _unit(parser: Parser, clock: Floats) -> str:

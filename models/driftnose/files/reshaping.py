@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from driftnose.files.cells import (
     roughly,
 )
 from driftnose.files.faults import Fault, listed
-from driftnose.files.names import hint_of
+from driftnose.files.names import hint_of, words
 from driftnose.files.options import MOST_COLUMNS
 from driftnose.files.records import PassedOver
 from driftnose.files.rows import Row
@@ -25,6 +26,26 @@ FEWEST_STEPS = 16
 SMOOTHER = 0.25  # along time, a trace changes at most this much as from channel to channel
 SAME_SCAN_SECONDS = 2.0  # a hub stamps the values of one scan as each arrives
 CARRIED = ("label", "maybe label", "amount", "context", "sample", "device", "key")
+OFFLINE = ("unavailable", "unknown")  # Home Assistant's states between two values
+DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
+
+
+def with_whole_dates(sheet: Sheet) -> Sheet:
+    """Columns for the year, the month, the day and so on become one."""
+    places = {words(name): n for n, name in enumerate(sheet.names)}
+    parts = [places[part] for part in takewhile(places.__contains__, DATE_PARTS)]
+    if len(parts) < 3 or "date" in places or len(sheet.columns[parts[0]][0]) != 4:
+        return sheet
+    others = [n for n in range(len(sheet.names)) if n not in parts]
+
+    def rows(passed: PassedOver) -> Iterator[Row]:
+        for row in sheet.rows(passed):
+            said = [row.cells[n].strip().zfill(2) for n in parts] + ["00"] * 3
+            date = "{}-{}-{} {}:{}:{}".format(*said)
+            yield Row(row.line, [*(row.cells[n] for n in others), date])
+
+    notes = [*sheet.notes, f"date: {listed([sheet.names[n] for n in parts])}"]
+    return replace(sheet, names=[*(sheet.names[n] for n in others), "date"], rows=rows, notes=notes)
 
 
 def runs_across(sheet: Sheet) -> bool:
@@ -57,7 +78,7 @@ def transposed(sheet: Sheet) -> Sheet:
 def stacked_columns(sheet: Sheet) -> tuple[int, int] | None:
     """The columns of the sensor's name and of its value, if each row holds just one value."""
     hints = [hint_of(name) if sheet.named else None for name in sheet.names]
-    words = [
+    naming = [
         n
         for n, column in enumerate(sheet.columns)
         if hints[n] == "sensor name"
@@ -68,9 +89,9 @@ def stacked_columns(sheet: Sheet) -> tuple[int, int] | None:
     values = [n for n, hint in enumerate(hints) if hint == "value"] or numbers[-1:]
     timed = not sheet.named or bool({"time", "maybe time", "value"}.intersection(hints))
     # Without a header, one more column of numbers may be the time.
-    if not (words and timed) or len(values) != 1 or len({*numbers, *values}) > 2 - sheet.named:
+    if not (naming and timed) or len(values) != 1 or len({*numbers, *values}) > 2 - sheet.named:
         return None
-    name = max(words, key=lambda n: len(set(sheet.columns[n])))
+    name = max(naming, key=lambda n: len(set(sheet.columns[n])))
     repeats = len(set(sheet.columns[name])) < len(sheet.sample)
     return (name, values[0]) if repeats or hints[values[0]] == "value" else None
 
@@ -87,7 +108,12 @@ def unstacked(sheet: Sheet, name: int, value: int, day_first: bool | None) -> Sh
     ]
     carried = [n for n, hint in enumerate(hints) if hint in CARRIED and any(sheet.columns[n])]
     aside = PassedOver()
-    stacked = [row.stripped() for row in _all_rows(sheet, aside)]
+    stacked = []
+    for row in map(Row.stripped, _all_rows(sheet, aside)):
+        if row.cells[value] in OFFLINE:
+            aside.add(row.line, f"its sensor is {row.cells[value]}")
+        else:
+            stacked.append(row)
     sensors = list(dict.fromkeys(row.cells[name] for row in stacked))
     if len(sensors) > MOST_COLUMNS:
         raise Fault(f"{sheet.names[name]} names over {MOST_COLUMNS:,} sensors")

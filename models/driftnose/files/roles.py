@@ -98,6 +98,8 @@ def _inferred(sheet: Sheet, n: int, hint: Hint | None) -> Role:
             return "metadata"
         case "label" | "amount" | "sample" | "key" | "device" | "file" | "metadata":
             return hint
+        case "index":
+            return "time" if dated else "metadata"
         case "maybe label" if not numeric or has_few_whole_numbers(values):
             return "label"
         case "maybe label" if name not in ("gas", "y"):
@@ -112,11 +114,21 @@ def _inferred(sheet: Sheet, n: int, hint: Hint | None) -> Role:
             looks_numeric(c) or c.casefold() in OVERFLOWS for c in sheet.columns[n]
         ):
             return "sensor"
+        case None | "maybe time" if numeric and _is_climate_initial(name, sheet.names):
+            return "context"
         case None if any(map(looks_numeric, cells)) and not any(map(is_word, cells)):
             return "sensor"  # however many of its values have failed
     if not numeric:
         return "metadata"
-    return "context" if hint == "context" or name == "t" else "sensor"
+    return "context" if hint == "context" else "sensor"
+
+
+def _is_climate_initial(name: str, names: list[str]) -> bool:
+    """H and P stand for humidity and pressure beside a T, unless the sensors are lettered."""
+    if name not in ("h", "p"):
+        return name == "t"
+    others = set(map(words, names))
+    return "t" in others and "g" not in others
 
 
 def _find_clocks(sheet: Sheet, layout: Layout, hints: list[Hint | None]) -> None:

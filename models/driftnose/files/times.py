@@ -11,7 +11,9 @@ from dateutil import tz
 from driftnose.arrays import Floats
 from driftnose.files.cells import (
     CLOCK,
+    COMPACT_DATE,
     NOTHING,
+    STOPWATCH,
     has_day_and_month,
     is_day_first,
     looks_numeric,
@@ -29,7 +31,6 @@ from driftnose.files.rows import Row
 from driftnose.files.sheet import Sheet
 
 DAY = SECONDS["d"]
-_COMPACT_DATE = re.compile(r"20\d\d[01]\d[0-3]\d")
 _DOTTED_CLOCK = re.compile(r"(\d\d?)\.(\d\d)\.(\d\d)")  # beside a column of dates
 _DAY_NUMBER = re.compile(r"4\d{4}([.,]\d+)?")  # 2009 to 2036
 
@@ -125,9 +126,10 @@ def _form(sheet: Sheet, layout: Layout, n: int) -> str:
     cell = next((cell for cell in sheet.columns[n] if cell.casefold() not in NOTHING), "")
     name = words(layout.names[n])
     dotted = name == "time" and _DOTTED_CLOCK.fullmatch(cell) and len(layout.having("time")) > 1
-    if dotted or CLOCK.fullmatch(cell):
+    alone = STOPWATCH.fullmatch(cell) and len(layout.having("time")) == 1
+    if dotted or alone or CLOCK.fullmatch(cell):
         return "clock"
-    if not looks_numeric(cell) or _COMPACT_DATE.fullmatch(cell):
+    if not looks_numeric(cell) or COMPACT_DATE.fullmatch(cell):
         return "date"
     if _DAY_NUMBER.fullmatch(cell) and not time_unit_of(name.removesuffix("day")):
         fractions = (
