@@ -61,6 +61,10 @@ TABLES = {
     "uptime.csv": each('2026-02-03 08:0{n},{{"time": 1{n}000, "a": {}, "b": {}, "c": {}}}', TABLE),
     "from r.txt": '"a" "b" "c"\n' + lines(([n, *row] for n, row in enumerate(TABLE, 1)), " "),
     "frame.parquet": saved(FRAME.to_parquet),
+    "columns.json": json.dumps(FRAME.to_dict("list")),
+    "split.json": FRAME.to_json(orient="split"),
+    "vectors.mat": saved(lambda file: scipy.io.savemat(file, {"run": FRAME.to_dict("list")})),
+    "turned.mat": saved(lambda file: scipy.io.savemat(file, {"X": TABLE.T, "y": [0, 1] * 4})),
     "matrix.npy": saved(lambda file: np.save(file, TABLE)),
     "matrix.mat": saved(lambda file: scipy.io.savemat(file, {"X": TABLE, "y": [0, 1] * 4})),
 }
@@ -257,11 +261,18 @@ def test_each_run_of_a_log_is_a_trace():
 def test_every_sheet_is_accounted_for_and_may_give_the_label():
     sheets = {"About": [["Boards", 3], ["Days", 9]], "Blank": []}
     sheets |= {"tea": [NAMES, *TABLE[::2].tolist()], "cocoa": [NAMES, *TABLE[1::2].tolist()]}
-    book = source("a.xlsx", workbook(sheets))
-    assert [part.kind for part in read(book)] == ["nothing", "nothing", "table", "table"]
+    book = source("a.xlsx", workbook({"Summary": [NAMES, [1, 2, 3]]} | sheets))
+    assert [part.kind for part in read(book)] == ["nothing"] * 3 + ["table"] * 2
     found, _ = read_readings(book, Options(labels_from="sheet"))
     assert [facts.label for facts in found.facts] == ["tea"] * 4 + ["cocoa"] * 4
     assert len(read_readings(book, Options(sheets=["tea"]))[0].facts) == 4
+
+
+def test_each_matrix_has_its_own_labels():
+    split = {"X_train": TABLE[:4], "X_test": TABLE[4:], "y_test": [3] * 4, "y_train": LABELS[:4]}
+    found, _ = read_readings(source("a.npz", saved(lambda file: np.savez(file, **split))))
+    assert found.values.tolist() == TABLE.tolist()
+    assert [facts.label for facts in found.facts] == LABELS[:4] + ["3"] * 4
 
 
 def test_a_sheet_that_would_fill_the_memory_is_refused():

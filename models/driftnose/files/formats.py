@@ -101,10 +101,14 @@ def _json_sheet(document: Any) -> Sheet | None:
             return _listed_objects(document)
         case [list(), *_]:
             return _listed_rows(document, None)
+        case {"columns": [*names], "data": [*rows]}:  # as pandas splits a frame
+            return _listed_rows(rows, list(map(str, names)))
         case dict():
             lists = [v for v in document.values() if isinstance(v, list) and v]
             if len(lists) == 1 and isinstance(lists[0][0], dict):  # such as ThingSpeak's `feeds`
                 return _json_sheet(lists[0])
+            if len(lists) == len(document) > 1 and len(set(map(len, lists))) == 1:  # of columns
+                return _listed_rows(list(map(list, zip(*lists, strict=True))), list(document))
     raise Fault("this JSON is neither a list of readings nor in Edge Impulse's format")
 
 

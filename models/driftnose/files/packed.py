@@ -15,6 +15,7 @@ from zipfile import ZipFile
 
 Sheets = Iterator[tuple[str, Iterable[Iterable[Any]]]]  # each one's name and rows
 MOST_SHEETS = 2000
+ROW_VECTORS = ("y", "Y", "label", "labels", "t", "time")  # these have a value for each row
 PARQUET_BATCH_CELLS = 200_000
 
 
@@ -57,23 +58,36 @@ def matlab(file: IO[bytes]) -> Sheets:
         variables = loadmat(file)
     except NotImplementedError:
         raise ValueError("it is in MATLAB's format 7.3; save it with -v7") from None
-    return _arrays({name: array for name, array in variables.items() if name[:2] != "__"})
+    arrays = {}
+    for name, array in variables.items():
+        if name[:2] != "__":
+            fields = array.dtype.names if array.size == 1 else None  # of a struct
+            arrays |= {field: array[field].item() for field in fields} if fields else {name: array}
+    return _arrays(arrays)
 
 
 def _arrays(arrays: Mapping[str, Any]) -> Sheets:
-    """Each matrix is a sheet. Vectors as long as a lone matrix, such as labels, join it."""
+    """Each matrix is a sheet, with the vectors that belong to it. Else vectors are the columns."""
     import numpy as np
 
     arrays = {name: np.squeeze(a) if len(arrays) > 1 else a for name, a in arrays.items()}
-    matrices = [name for name, array in arrays.items() if array.ndim == 2]
-    if len(matrices) == 1:
-        matrix = arrays[name := matrices[0]]
-        beside = [n for n, a in arrays.items() if a.shape == matrix.shape[:1]]
-        if beside:
-            header = [f"{name}{n + 1}" for n in range(matrix.shape[1])] + beside
-            rows = zip(arrays.pop(name), *map(arrays.pop, beside), strict=True)
+    matrices = {name: array for name, array in arrays.items() if array.ndim == 2}
+    vectors = {name: len(array) for name, array in arrays.items() if array.ndim == 1}
+    if not matrices and len(vectors) > 1:
+        longest = max(vectors.values())
+        matrices = {"": np.empty((longest, 0))}
+    for name, matrix in matrices.items():
+        # Among several matrices, `y_train` belongs to `X_train`.
+        ending = "_" + name.rpartition("_")[2] if len(matrices) > 1 else ""
+        own = {n: length for n, length in vectors.items() if n.endswith(ending) and n in arrays}
+        if len(matrix) not in own.values() and matrix.shape[1] in map(own.get, ROW_VECTORS):
+            matrix = matrix.T
+        if beside := [n for n, length in own.items() if length == len(matrix)]:
+            header = [f"{name.removesuffix(ending)}{n + 1}" for n in range(matrix.shape[1])]
+            arrays.pop(name, None)
+            rows = zip(matrix, *map(arrays.pop, beside), strict=True)
             joined = ([*row.tolist(), *(np.squeeze(v) for v in more)] for row, *more in rows)
-            yield name, [header, *joined]
+            yield name, [header + [n.removesuffix(ending) for n in beside], *joined]
     for name, array in arrays.items():
         if array.ndim > 2:
             raise ValueError(f"{name or 'its array'} has the shape {array.shape}; save matrices")

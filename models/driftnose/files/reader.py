@@ -13,6 +13,7 @@ from driftnose.files.exports import is_export, read_export
 from driftnose.files.faults import Fault, within
 from driftnose.files.formats import FOREIGN, head_of, sheets_of
 from driftnose.files.kinds import kind_of, step_numbers, wants_traces
+from driftnose.files.names import words
 from driftnose.files.options import COLUMN_OPTIONS, Answers, Options, Project
 from driftnose.files.parsing import Parser
 from driftnose.files.questions import ask_about_labels, preview
@@ -26,7 +27,7 @@ from driftnose.files.reshaping import (
 )
 from driftnose.files.results import read_manifest, read_results
 from driftnose.files.roles import answer_keys, lay_out
-from driftnose.files.sheet import Sheet
+from driftnose.files.sheet import SUMMARIES, Sheet
 from driftnose.files.source import Source
 from driftnose.files.tables import read_table
 from driftnose.files.times import Times
@@ -86,6 +87,9 @@ def _parts(source: Source, options: Options, project: Project, listed: Facts) ->
         for name, sheet in sheets:
             if options.sheets and name not in options.sheets:
                 yield Part("nothing", iter(()), ["it is not among the --sheet names"], sheet=name)
+                continue
+            if len(sheets) > 1 and not options.sheets and words(name) in SUMMARIES:
+                yield Part("nothing", iter(()), ["it is a summary; --sheet reads it"], sheet=name)
                 continue
             with within(f"sheet {name}" if len(sheets) > 1 else ""):
                 part = _part(source, sheet, len(sheets) > 1, options, project, listed)

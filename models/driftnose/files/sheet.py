@@ -19,6 +19,7 @@ from driftnose.files.rows import Row
 SAMPLED_ROWS, FEWEST_SAMPLED_ROWS, SAMPLED_CELLS = 1000, 3, 60_000
 NEIGHBOURS = 16  # rows that show whether a number at the file's edge has lost digits
 SUMMARIES = {"mean", "average", "avg", "median", "total", "sum", "std", "sd", "stdev", "min", "max"}
+SUMMARIES |= {"summary", "statistics", "stats", "means", "averages"}
 STAMP = "monitor time"  # the name of the column that a serial monitor's stamps make
 
 
