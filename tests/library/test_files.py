@@ -60,6 +60,14 @@ TABLES = {
     ),
     "uptime.csv": each('2026-02-03 08:0{n},{{"time": 1{n}000, "a": {}, "b": {}, "c": {}}}', TABLE),
     "from r.txt": '"a" "b" "c"\n' + lines(([n, *row] for n, row in enumerate(TABLE, 1)), " "),
+    "room.csv": "a,b,c,Room,fw\n" + each("{} KOHM,{} mv,{} counts,21.5 °C,1.2", TABLE),
+    "room units.csv": "a,b,c,Room\nV,V,V,°C\n" + each("{},{},{},21.5", TABLE),
+    "broken cells.csv": "a,b,c\n" + each('{},{},"{}\n\n"', TABLE),
+    "cut.csv": "label,a,b,c\n" + lines([label, *v] for _, v, label in ROWS) + "tea,70",
+    "topics.txt": each(
+        "\n".join(f"2026-02-03 08:0{{n}}:00 nose/{name} {{}}" for name in NAMES),
+        TABLE,
+    ),
     "frame.parquet": saved(FRAME.to_parquet),
     "columns.json": json.dumps(FRAME.to_dict("list")),
     "split.json": FRAME.to_json(orient="split"),
@@ -140,6 +148,18 @@ LOGS = {  # the content, the seconds from first to last step, and the lines pass
         None,
         [1, 2],
     ),
+    "converted.txt": (each("A0: {} = 0.5V\nA1: {} = 1.5V\nA2: {} = 2.5V"), None, []),
+    "same names.txt": (each("raw: {} raw: {} raw: {}"), None, []),
+    "coloured.log": (each("\x1b[0;32mMQ2={} MQ3={} MQ135={}\x1b[0m"), None, []),
+    "framed.txt": (each("<{},{},{}>"), None, []),
+    "ended.txt": (each("{}, {}, {};"), None, []),
+    "chatty.txt": (
+        lines(SNIFF[:39]) + "Air is clean\n" * 30 + lines(SNIFF[39:]),
+        None,
+        [*range(40, 70)],
+    ),
+    "power lost.csv": (PLAIN + "\0" * 99, None, [41]),
+    "jitter.csv": (lines([n + n % 2 / 4, *row] for n, row in enumerate(SNIFF)), 39.25, []),
     "opened.txt": (each("Data: {}, {}, {}"), None, []),
     "lists.txt": (each("[{}, {}, {}]"), None, []),
     "boot.txt": (BOOT + "millis,a,b,c\n" + each("{n}000,{},{},{}"), 39, [1, 2, 3]),
@@ -224,12 +244,13 @@ def test_a_doubt_is_asked_about_with_the_first_rows(content, question, answer):
         ("a.csv", "MQ2,MQ3\n1,nan\n7,nan\n", "line 2, column MQ3"),
         ("a.csv", "a,b\n1 kOhm,2\n3 MOhm,9\n", "'3 MOhm' is not in kOhm"),
         ("a.jsonl", '{"a": 1}\n{"a": \n{"a": 7}\n{"a": 2}\n', "line 2: it is not valid JSON"),
+        ("a.csv", "a,b,c\n" + each("{},{},{} IAQ", TABLE), "column c .* unknown unit 'IAQ'"),
         ("a.json", '{"a": 1, "b": 2}', "neither a list of readings"),
         ("a.pdf", "%PDF-1.4\n1 0 2\n", "the format .pdf is not known"),
         ("a.h5", b"\x89HDF\0\0\0\0\x08", "the format .h5 is not known"),
         ("a.xlsx", "a,b\n1,2\n", "cannot be read as .xlsx"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_cannot_be_read_is_named(name, content, cause):
     with pytest.raises(Fault, match=cause):
@@ -245,6 +266,18 @@ def test_labels_amounts_and_missing_values():
     assert [facts.label for facts in found.facts] == ["1", "1", None, None, None, None, "1.5"]
     assert [facts.amount for facts in found.facts] == [0, 5, 10, 15, 20, 25, 30]
     assert (part.columns, part.passed_over.count) == (["a", "b", "c"], 1)
+
+
+def test_the_label_is_the_column_that_holds_the_classes():
+    rows = [["_result", *v, label, len(label)] for _, v, label in ROWS]
+    coded = "result,a,b,c,gas,label_encoded\n" + lines(rows)
+    payloads = FRAME.to_json(orient="records", lines=True).split()
+    beside = pd.DataFrame({"time": TIMES, "payload": payloads, "label": LABELS}).to_csv(index=False)
+    for content in (coded, beside):
+        _, [found] = only_part("a.csv", content)
+        assert (found.values.tolist(), [f.label for f in found.facts]) == (TABLE.tolist(), LABELS)
+    _, [found] = only_part("a.csv", "result,a,b,c\n" + each("_result,{},{},{}", TABLE))
+    assert found.facts[0].label is None
 
 
 def test_a_result_is_an_amount_beside_an_analyte():

@@ -10,8 +10,9 @@ from dateutil import parser as date_parser
 from dateutil import tz
 
 UNIT = (
-    r"[kKMG]?(?:[Oo]hms?|[ΩΩ])|[kK]|[mµμun]?[VAS]|[Vv]olts?|pp[mbt]|PP[MB]|%\s?(?:RH|rh|rH)?|RH"
+    r"[kKMG]?(?:[Oo]hms?|OHMS?|[ΩΩ])|[kK]|[mµμun]?[VAS]|[Vv]olts?|pp[mbt]|PP[MB]|%\s?(?:RH|rh|rH)?|RH"
     r"|[°º*]\s?[CF]|(?:deg\s?)?[CF]|[hkK]?Pa|m?bar|[mµμu]?g/(?:m[3³]|[lL])|k?Hz|[mµμu]?s|sec|min|m"
+    r"|mv|counts"
 )
 NOTHING = {"", "nan", "#n/a", "n/a", "na", "<na>", "null", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
 NO_LABEL = {*NOTHING, "pending", "tbd", "?", "#value!", "#ref!", "#name?", "#div/0!"}

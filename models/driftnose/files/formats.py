@@ -1,5 +1,6 @@
 """Tell a file's format, and open its sheets."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -9,7 +10,7 @@ from pydantic_core import from_json
 
 from driftnose.files import bosch, packed, pairs
 from driftnose.files.faults import Fault
-from driftnose.files.rows import Row, opening_of, separator_of, split, unwrapped
+from driftnose.files.rows import Row, opening_of, separator_of, split, unstamped, unwrapped
 from driftnose.files.sheet import Sheet, sheet_of
 from driftnose.files.source import Source
 from driftnose.files.unpacking import unpack
@@ -45,12 +46,11 @@ def _text_sheet(source: Source) -> Sheet | None:
     if (document := _json_document(source)) is not None:
         return _json_sheet(document)
     head = head_of(source)
-    text = "".join(head)
+    text = "".join(head).rstrip("\0")  # a card that lost its power leaves these
     if 50 * text.count("\0") > len(text) or text.lstrip().startswith(("<?xml", "<!", "<html")):
         raise _unknown(source)
-    # The later lines tell most, since a board prints its boot messages first.
-    telling = head[len(head) // 2 if len(head) > 8 else 0 :][-TELLING_LINES:]
-    if pairs.is_json(telling):
+    telling = _telling(head)
+    if pairs.is_json(telling) and not _heads_json_cells(head):
         fields = pairs.Fields.of(list(map(pairs.json_values, head)))
         return sheet_of(lambda: pairs.json_rows(source.lines(), fields), names=fields.names)
     if not (opening := opening_of(telling)) and pairs.is_paired([t[:2000] for t in telling]):
@@ -58,6 +58,19 @@ def _text_sheet(source: Source) -> Sheet | None:
         sheet = sheet_of(lambda: pairs.paired_rows(source.lines(), names), ";", names)
         return sheet and replace(sheet, is_serial=True)
     return _delimited(source, separator_of(list(unwrapped(telling, opening))), opening)
+
+
+def _telling(head: list[str]) -> list[str]:
+    """The later lines that hold numbers, since a board prints its boot messages first."""
+    numbered = [line for line in head if re.search(r'[\d"]', unstamped(line)[1])]
+    lines = numbered if 4 * len(numbered) > len(head) else head
+    start = max(len(lines) // 2 if len(lines) > 8 else 0, len(lines) - TELLING_LINES)
+    return lines[start - "".join(lines[:start]).count('"') % 2 :]  # not from within a quoted cell
+
+
+def _heads_json_cells(head: list[str]) -> bool:
+    """Whether the first line names columns beside one of JSON, as in `time,payload,label`."""
+    return "{" not in head[0] and head[0].count(",") > 1 and '"{""' in head[-1]
 
 
 def _delimited(source: Source, separator: str, opening: str = "") -> Sheet | None:

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from driftnose.files.cells import NOTHING, UNIT, looks_like_time, looks_numeric
-from driftnose.files.names import hint_of
+from driftnose.files.names import CLIMATE_UNIT, hint_of
 from driftnose.files.rows import Row
 
 TELLING_ROWS = 60  # of the sample's last rows; they show what a reading looks like
@@ -94,8 +94,9 @@ def find_header(sample: list[Row], shape: Shape) -> tuple[list[str] | None, int]
     units = next((row for row in above if row.line > header.line), None)
     if not units or not _holds_units(units):
         return names, header.line
-    for n, name in enumerate(names):  # only a time needs its unit
-        if hint_of(name) in ("time", "maybe time") and (unit := _at(units.cells, n).strip("()[]")):
+    for n, name in enumerate(names):  # a sensor needs no unit
+        unit, hint = _at(units.cells, n).strip("()[]"), hint_of(name)
+        if unit and (hint in ("time", "maybe time") or (not hint and CLIMATE_UNIT.search(unit))):
             names[n] = f"{name} ({unit})"
     return names, units.line
 

@@ -1,6 +1,8 @@
 """What a column's name says of it. Names are matched by their words, units apart."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import Literal
 from unicodedata import normalize
 
@@ -32,7 +34,7 @@ _CLIMATE = (
     r"|altitude|dew ?point|heat ?index|(dht|sht|aht|bm[ep])\d* [thp]"
 )
 _PART = r"(mq|tgs|mics|sgp|ccs|gm) ?\d+\w?|t?voc|eco2"  # these measure, and are never dosed
-_CLIMATE_UNIT = re.compile(r"[°º*] ?[CF]\b|℃|% ?RH|\b([hk]Pa|mbar)\b")
+CLIMATE_UNIT = re.compile(r"[°º*] ?[CF]\b|℃|% ?RH|\b([hk]Pa|mbar)\b")
 
 # The first pattern that matches all of a name's words decides.
 _PATTERNS: list[tuple[Hint, str]] = [
@@ -42,13 +44,15 @@ _PATTERNS: list[tuple[Hint, str]] = [
     ("sensor", rf"(.* )?({_PART}) (.* )?(conc|concentration)( .*)?"),
     ("amount", r"(.* )?(conc|concentration|amount)( .*)?|pp[mb]"),
     ("maybe label", rf"((true|actual|target) )?({_SMELL})( id)?|y|classification"),
+    ("maybe label", r"(label|class|target) (enc|encoded|code|num|int|idx|index)"),
     ("sample", r"(sample|vial|specimen)( ?(name|id|no|number|code))?"),
     ("key", r"key"),
     ("device", r"device( ?(name|id))?"),
     ("file", r"file ?(name|path)?|path"),
     (
         "sensor name",
-        r"(entity|sensor|channel)( (id|name|type))?|field|name|variable|parameter|metric|topic",
+        r"(entity|sensor|channel)( (id|name|type))?|field|name|variable|parameter|metric|topic"
+        r"|measurement",
     ),
     ("value", r"(sensor )?(value|val|state|reading)"),
     ("time", r"(measured|created|recorded|updated) ?at|last (changed|updated)|x value"),
@@ -63,8 +67,9 @@ _PATTERNS: list[tuple[Hint, str]] = [
         r"(n )?(batch|lot|run|trial|rep|repeat|replicate|visit|session|group|cycle|step)( \D*)?",
     ),
     ("metadata", r"flow( ?rate)?|heater( voltage| step| state)?|volume|dilution|valve|pump|fan"),
-    ("metadata", r"lat|latitude|lon|lng|longitude|elevation|year|month|week|table|measurement"),
+    ("metadata", r"lat|latitude|lon|lng|longitude|elevation|year|month|week|table"),
     ("metadata", r"(notes?|comments?|remarks?|status|operator|units?|phase|location|site)( .*)?"),
+    ("metadata", r"(.* )?(version|firmware|fw)"),
 ]
 _HINTS = [(hint, re.compile(pattern)) for hint, pattern in _PATTERNS]
 _SENSOR = re.compile(
@@ -89,7 +94,7 @@ def hint_of(name: str) -> Hint | None:
     said = words(name)
     found = next((hint for hint, pattern in _HINTS if pattern.fullmatch(said)), None)
     found = found or ("sensor" if _SENSOR.fullmatch(said) else None)
-    return found or ("context" if _CLIMATE_UNIT.search(name) else None)
+    return found or ("context" if CLIMATE_UNIT.search(name) else None)
 
 
 def time_unit_of(name: str) -> str | None:
@@ -106,6 +111,18 @@ def time_unit_of(name: str) -> str | None:
 def column_key(name: str) -> str:
     """The same text for `Measured At` and `measured_at`."""
     return re.sub(r"[\s_-]+", "", name.casefold())
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """
+    >>> distinct(["a", "b", "A"])
+    ['a', 'b', 'A (2)']
+    """
+    seen, found = Counter[str](), []
+    for name in names:
+        seen[key := column_key(name)] += 1
+        found.append(f"{name} ({seen[key]})" if name and seen[key] > 1 else name)
+    return found
 
 
 def numbered_sensors(count: int) -> list[str]:

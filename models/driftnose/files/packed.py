@@ -58,7 +58,7 @@ def matlab(file: IO[bytes]) -> Sheets:
         variables = loadmat(file)
     except NotImplementedError:
         raise ValueError("it is in MATLAB's format 7.3; save it with -v7") from None
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for name, array in variables.items():
         if name[:2] != "__":
             fields = array.dtype.names if array.size == 1 else None  # of a struct

@@ -11,7 +11,7 @@ from pydantic_core import from_json
 
 from driftnose.files.cells import UNIT, looks_like_time, looks_numeric
 from driftnose.files.faults import Fault
-from driftnose.files.names import hint_of
+from driftnose.files.names import distinct, hint_of
 from driftnose.files.rows import MOST_CELLS, Row, unstamped
 
 Values = dict[str, str]
@@ -55,7 +55,10 @@ def json_values(text: str) -> Values:
 def paired_values(text: str) -> Values:
     if _BOOT.search(text):
         return {}
-    found = dict(_PAIR.findall(text))
+    pairs = _PAIR.findall(text)
+    if len(found := dict(pairs)) < len(pairs):
+        names, values = zip(*pairs, strict=True)
+        found = dict(zip(distinct(names), values, strict=True))
     return found and _line_time(text) | found
 
 
@@ -74,7 +77,8 @@ def is_paired(lines: list[str]) -> bool:
     named = alone = 0
     for _, text in map(unstamped, lines):
         named += sum(map(looks_numeric, paired_values(text).values()))
-        alone += sum(map(looks_numeric, re.split(r"[\s,;|]+", _PAIR.sub("", text))[1:]))
+        rest = re.sub(r"= *\S+", "", _PAIR.sub("", text))  # as in `GM102B: 213 = 0.69V`
+        alone += sum(map(looks_numeric, re.split(r"[\s,;|]+", rest)[1:]))
         alone += looks_numeric(text.strip())
     return named > alone and 3 * named >= len(lines)
 

@@ -5,7 +5,7 @@ import numpy as np
 from driftnose.arrays import Floats
 
 MOST_CLASSES = 20  # of a column that is suspected of holding labels
-FEWEST_TICKS = 6
+FEWEST_TICKS, FEWEST_UNEVEN_TICKS = 6, 16
 
 
 def is_clock(values: Floats, name: str) -> bool:
@@ -22,6 +22,14 @@ def ticks(values: Floats) -> bool:
     if len(values) < FEWEST_TICKS or not (step := np.median(steps)) > 0:
         return False
     return bool((steps > 0).mean() >= 0.9 and (np.abs(steps - step) <= 0.15 * step).mean() >= 0.8)
+
+
+def climbs(values: Floats) -> bool:
+    """Whether it grows in every row and along a straight line, as a clock with jitter does."""
+    if len(values) < FEWEST_UNEVEN_TICKS or not (np.diff(values) > 0).all():
+        return False
+    line = np.linspace(values[0], values[-1], len(values))
+    return bool(np.abs(values - line).max() < 0.08 * np.ptp(values))
 
 
 def counts(values: Floats) -> bool:

@@ -1,5 +1,7 @@
 """Ask about a column that could hold labels, and show the rows that the answer depends on."""
 
+import re
+
 import numpy as np
 
 from driftnose.files.cells import parse_label
@@ -12,6 +14,7 @@ from driftnose.files.sheet import Sheet
 
 UNTOLD = (None, "sensor name", "value", "index")  # hints that do not say what a column of words is
 PREVIEWED_ROWS, PREVIEWED_COLUMNS = 5, 200
+_WITH_UNIT = re.compile(r"-?[\d.,]+ (\D{1,12})")
 
 
 def preview(sheet: Sheet, layout: Layout | None = None, in_doubt: int | None = None) -> Preview:
@@ -36,12 +39,26 @@ def ask_about_labels(sheet: Sheet, layout: Layout, is_trace: bool, labelled: boo
         unnamed = at_edge and not sheet.named
         if hint_of(layout.names[n]) != "sensor" and (repeated or unnamed):
             raise _question(sheet, layout, n, "a few whole numbers", "sensor")
+    for n in set(layout.having("metadata", "label", "key")) - layout.given:
+        if hint_of(layout.names[n]) in (None, "sensor") and (unit := _unknown_unit(sheet, n)):
+            name = layout.names[n] if sheet.named else n + 1
+            cause = f"column {name} holds numbers in the unknown unit {unit!r}"
+            raise Fault(f"{cause}; remove that from its cells, or give --role {name}=metadata")
     if not labelled and "label" not in layout.roles:
         for n in set(layout.having("metadata")) - layout.given:
             cells = [cell for cell in sheet.columns[n] if parse_label(cell)]
             few_words = 2 <= len(set(cells)) <= min(MOST_CLASSES, len(cells) / 2)
             if few_words and not sheet.numeric[n] and hint_of(layout.names[n]) in UNTOLD:
                 raise _question(sheet, layout, n, f"the words {listed(set(cells), 3)}", "metadata")
+
+
+def _unknown_unit(sheet: Sheet, n: int) -> str | None:
+    """What follows each of a column's many different numbers, if that is the same word."""
+    cells = sheet.columns[n]
+    if sheet.numeric[n] or len(set(cells)) <= max(3, len(cells) / 2):
+        return None
+    units = {match and match[1] for match in map(_WITH_UNIT.fullmatch, cells)}
+    return units.pop() if len(units) == 1 else None
 
 
 def _question(sheet: Sheet, layout: Layout, n: int, holds: str, other: Role) -> Fault:

@@ -23,6 +23,7 @@ from driftnose.files.reshaping import (
     stacked_columns,
     transposed,
     unstacked,
+    with_json_spread,
     with_whole_dates,
 )
 from driftnose.files.results import read_manifest, read_results
@@ -135,7 +136,7 @@ def _reshaped(sheet: Sheet, options: Options, project: Project) -> Sheet:
         not options.time_runs and may_be_trace and runs_across(sheet)
     ):
         return transposed(sheet)
-    sheet = with_whole_dates(sheet)
+    sheet = with_whole_dates(with_json_spread(sheet))
     if not options.features and (columns := stacked_columns(sheet)):
         day_first = project.answers.day_first if options.day_first is None else options.day_first
         return unstacked(sheet, *columns, day_first)

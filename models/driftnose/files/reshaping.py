@@ -17,6 +17,7 @@ from driftnose.files.cells import (
 from driftnose.files.faults import Fault, listed
 from driftnose.files.names import hint_of, words
 from driftnose.files.options import MOST_COLUMNS
+from driftnose.files.pairs import Fields, json_values
 from driftnose.files.records import PassedOver
 from driftnose.files.rows import Row
 from driftnose.files.sheet import Sheet
@@ -46,6 +47,25 @@ def with_whole_dates(sheet: Sheet) -> Sheet:
 
     notes = [*sheet.notes, f"date: {listed([sheet.names[n] for n in parts])}"]
     return replace(sheet, names=[*(sheet.names[n] for n in others), "date"], rows=rows, notes=notes)
+
+
+def with_json_spread(sheet: Sheet) -> Sheet:
+    """A column of JSON objects becomes a column for each value, if no other holds sensors."""
+    hints = zip(map(hint_of, sheet.names), sheet.numeric, strict=True)
+    if any(numeric and hint in (None, "sensor") for hint, numeric in hints):
+        return sheet
+    n = next((n for n, cells in enumerate(sheet.columns) if all(map(json_values, cells))), None)
+    if n is None or hint_of(sheet.names[n]) == "metadata":
+        return sheet
+    fields = Fields.of(list(map(json_values, sheet.columns[n])))
+
+    def rows(passed: PassedOver) -> Iterator[Row]:
+        for line, cells, *_ in sheet.rows(passed):
+            if (row := fields.row(line, json_values(cells[n]), "")).aside:
+                raise Fault("its JSON holds no reading", f"line {line}")
+            yield Row(line, [*cells[:n], *row.cells, *cells[n + 1 :]])
+
+    return replace(sheet, names=[*sheet.names[:n], *fields.names, *sheet.names[n + 1 :]], rows=rows)
 
 
 def runs_across(sheet: Sheet) -> bool:
@@ -82,7 +102,7 @@ def stacked_columns(sheet: Sheet) -> tuple[int, int] | None:
         n
         for n, column in enumerate(sheet.columns)
         if hints[n] == "sensor name"
-        or (hints[n] is None and all(hint_of(cell) in ("sensor", "context") for cell in column))
+        or (hints[n] is None and all(_is_sensor(cell) for cell in column))
     ]
     kinds = (None, "value", "sensor")
     numbers = [n for n, hint in enumerate(hints) if sheet.numeric[n] and hint in kinds]
@@ -94,6 +114,15 @@ def stacked_columns(sheet: Sheet) -> tuple[int, int] | None:
     name = max(naming, key=lambda n: len(set(sheet.columns[n])))
     repeats = len(set(sheet.columns[name])) < len(sheet.sample)
     return (name, values[0]) if repeats or hints[values[0]] == "value" else None
+
+
+def _is_sensor(cell: str) -> bool:
+    return hint_of(_as_name(cell)) in ("sensor", "context")
+
+
+def _as_name(topic: str) -> str:
+    """In a column's name, what follows a slash is its unit."""
+    return topic.replace("/", ".")
 
 
 def unstacked(sheet: Sheet, name: int, value: int, day_first: bool | None) -> Sheet:
@@ -152,7 +181,9 @@ def unstacked(sheet: Sheet, name: int, value: int, day_first: bool | None) -> Sh
         t for n, t in enumerate(sheet.names) if t and n not in (name, value, *times, *carried)
     ]
     notes += [f"not used: {listed(unused)}"] if unused else []
-    return replace(sheet, names=names + sensors, named=True, rows=rows, notes=notes)
+    return replace(
+        sheet, names=[*names, *map(_as_name, sensors)], named=True, rows=rows, notes=notes
+    )
 
 
 def _seconds(cells: list[str], day_first: bool | None) -> list[float]:

@@ -1,6 +1,5 @@
 """Give each column a role: by the options, else by the project, else by its name and its values."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -10,16 +9,23 @@ import numpy as np
 from driftnose.files.cells import CLOCK, NOTHING, looks_like_time, looks_numeric
 from driftnose.files.faults import Fault, listed
 from driftnose.files.header import OVERFLOWS, is_word
-from driftnose.files.names import Hint, column_key, hint_of, words
+from driftnose.files.names import CLIMATE_UNIT, Hint, column_key, distinct, hint_of, words
 from driftnose.files.options import MOST_COLUMNS, Options, Project, Role
-from driftnose.files.patterns import MOST_CLASSES, counts, has_few_whole_numbers, is_clock, ticks
+from driftnose.files.patterns import (
+    MOST_CLASSES,
+    climbs,
+    counts,
+    has_few_whole_numbers,
+    is_clock,
+    ticks,
+)
 from driftnose.files.sheet import STAMP, Sheet
 
 Said = TypeVar("Said", bound=str)
 SINGLE: tuple[Role, ...] = ("label", "amount", "sample", "key", "device", "file")
 # Where several columns could have one role, the first of these names has it.
 PREFERRED = ("label", "class", "gas", "measured at", "timestamp", "datetime", "time", "date")
-KEYWORDS = {"DATA", "TIME", "TIMER", "DATE"}  # PLX-DAQ begins each line with these
+KEYWORDS = {"DATA", "TIME", "TIMER", "DATE", "_result"}  # in each line of PLX-DAQ or InfluxDB
 EARLIEST_UNIX_TIME = 1e9  # 2001
 
 
@@ -59,7 +65,7 @@ def lay_out(sheet: Sheet, options: Options, project: Project) -> Layout:
     if len(sheet.names) > MOST_COLUMNS:
         raise Fault(f"it has over {MOST_COLUMNS:,} columns; if time runs across, give --time-runs")
     renamed = _remembered(sheet, project.answers.rename) | _located(sheet, options.rename)
-    names = _distinct([renamed.get(n, name) for n, name in enumerate(sheet.names)])
+    names = distinct([renamed.get(n, name) for n, name in enumerate(sheet.names)])
     known = {column_key(name) for name in project.names}
     given: dict[int, Role] = {n: "sensor" for n, s in enumerate(names) if column_key(s) in known}
     given |= _remembered(sheet, project.answers.roles)
@@ -116,6 +122,8 @@ def _inferred(sheet: Sheet, n: int, hint: Hint | None) -> Role:
             return "sensor"
         case None | "maybe time" if numeric and _is_climate_initial(name, sheet.names):
             return "context"
+        case None if numeric and CLIMATE_UNIT.search(cells[0]):
+            return "context"
         case None if any(map(looks_numeric, cells)) and not any(map(is_word, cells)):
             return "sensor"  # however many of its values have failed
     if not numeric:
@@ -134,6 +142,7 @@ def _is_climate_initial(name: str, names: list[str]) -> bool:
 def _find_clocks(sheet: Sheet, layout: Layout, hints: list[Hint | None]) -> None:
     """A column that counts or ticks is no sensor, unless it is named as one."""
     sensors = layout.having("sensor")
+    climbing = [n for n in sensors[:2] if climbs(sheet.values[:, n])]
     for n in [n for n in sensors if n not in layout.given and hints[n] != "sensor"]:
         values, leads = sheet.values[:, n], n == sensors[0] and "time" not in layout.roles
         dated = values.min() >= EARLIEST_UNIX_TIME and (np.diff(values) > 0).all()
@@ -142,7 +151,7 @@ def _find_clocks(sheet: Sheet, layout: Layout, hints: list[Hint | None]) -> None
         if counts(values) and not dated:
             layout.roles[n], layout.counter = "metadata", n if leads else layout.counter
             layout.notes.append(f"{layout.names[n]} counts the rows, so it is no sensor")
-        elif ticks(values) or (dated and leads and len(values) > 2):
+        elif ticks(values) or (leads and ((dated and len(values) > 2) or climbing == [n])):
             layout.roles[n] = "metadata" if "time" in layout.roles else "time"
             layout.notes.append(f"{layout.names[n]} ticks like a clock, so it is no sensor")
 
@@ -205,11 +214,3 @@ def _remembered(sheet: Sheet, answers: Mapping[str, Said]) -> dict[int, Said]:
 def _answer_key(sheet: Sheet, n: int) -> str:
     """A column without a name is the same only in a sheet of the same width."""
     return (sheet.named and sheet.names[n][:200]) or f"column {n + 1} of {len(sheet.names)}"
-
-
-def _distinct(names: list[str]) -> list[str]:
-    seen, distinct = Counter[str](), []
-    for name in names:
-        seen[key := column_key(name)] += 1
-        distinct.append(f"{name} ({seen[key]})" if name and seen[key] > 1 else name)
-    return distinct

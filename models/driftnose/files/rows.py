@@ -20,10 +20,10 @@ _AFTER_MOMENT = (
 _STAMP = re.compile(rf"\[({_MOMENT})\] ?|({_MOMENT})(?:{_AFTER_MOMENT})")
 # What stands before each line's numbers: `Data: `, `$NOSE,`, a list's bracket or a quote.
 _OPENING = re.compile(
-    r"(?:[^\W\d][\w ]{0,30}[:>=] *|\$\w+,|[\[(]|b'"
+    r"(?:[^\W\d][\w ]{0,30}[:>=] *|\$\w+,|[\[(<]|b'"
     r'|"(?=[^",]*,[^",]*,[^"]*"$))(?=-?[\d.]+ ?[,;\t ] ?-?\d)'
 )
-_CLOSING = re.compile(r"""(?:[\])],?|"|(?:\\r)?(?:\\n)?')(?=\s*$)""")
+_CLOSING = re.compile(r"""(?:[\])>],?|"|(?:\\r)?(?:\\n)?')(?=\s*$)""")
 
 
 class Row(NamedTuple):
@@ -69,11 +69,11 @@ def opening_of(lines: list[str]) -> str:
 
 
 def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    numbered = enumerate(lines, start=1)
+    numbered, ending = enumerate(lines, start=1), "\n" if separator == ";" else ";\n"
     for number, line in numbered:
         stamp, text = unstamped(line)
         if '"' not in text:
-            cells = text.split() if separator == " " else text.rstrip("\n").split(separator)
+            cells = text.split() if separator == " " else text.rstrip(ending).split(separator)
         else:  # a quoted cell may go on in the next lines
             quoted = chain([text], (line for _, line in numbered))
             try:

@@ -186,9 +186,9 @@ def _is_cut_last(row: Row, before: list[Row], shape: Shape) -> bool:
         return False
     if row.filled > shape.numeric[-1]:
         return row.unended and _has_lost_digits(row, before, row.filled - 1)
-    whole = zip(row.cells[: row.filled - 1], before[-1].cells, strict=False)
+    seen = {cell for above in before for cell in above.cells}
     cut = len(row.cells) < shape.cells or row.unended
-    return cut and all(is_value(cell) or cell == above for cell, above in whole)
+    return cut and all(is_value(cell) or cell in seen for cell in row.cells[: row.filled - 1])
 
 
 def _has_lost_digits(row: Row, neighbours: list[Row], column: int) -> bool:

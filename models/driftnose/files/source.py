@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -17,6 +18,7 @@ from driftnose.files.faults import Fault
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # in order of trust
 SAMPLED_BYTES = 2**16
 LONGEST_LINE = 1_000_000  # characters
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # of a terminal
 
 
 @dataclass
@@ -94,7 +96,7 @@ class Source:
                         raise Fault(f"it has over {LONGEST_LINE:,} characters", f"line {number}")
                     if number > self.allowance.lines:
                         raise Fault(f"it has over {number - 1:,} lines; use driftnose import")
-                    yield line.removeprefix("\ufeff")
+                    yield (_COLOUR.sub("", line) if "\x1b" in line else line).removeprefix("\ufeff")
             finally:
                 text.detach()  # an uploaded file stays open for the next pass
 
