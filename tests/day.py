@@ -27,7 +27,7 @@ class Day:
     def __post_init__(self):
         self.nose, t = Monitor(self.seed), np.arange(self.seconds)
         rng, self.leak = self.nose.rng, int(0.85 * self.seconds)
-        self.starts = np.linspace(0.04, 0.8, self.exposures) * self.seconds
+        self.starts = np.linspace(0.04, 0.75, self.exposures) * self.seconds
         self.ppm, self.gas = LEAK_PPM * (t - self.leak).clip(0) / (self.seconds - self.leak), 0 * t
         for start in self.starts:
             since = (t - start).clip(0)
@@ -42,9 +42,9 @@ class Day:
         return self.nose.gases[self.gas[second]] if self.ppm[second] > 1 else "air"
 
     def play(self, lab, now, chunk=600):
-        """Calibrate, post the day, and answer what is asked. Returns the figures."""
+        """Calibrate, post the day, and answer what is asked. An episode is scored by the model's guess."""
         lab.put("", background_class="air")
-        began, labels, seconds = now - timedelta(seconds=self.seconds), 0, {}
+        began, labels, seconds, guesses = now - timedelta(seconds=self.seconds), 0, {}, {}
         lab.calibrate(
             *self.nose.calibration(), measured_at=(began - timedelta(hours=1)).isoformat()
         )
@@ -56,12 +56,15 @@ class Day:
             ]
             stored = lab.post("/readings", readings=rows)["readings"]
             seconds |= {reading["id"]: t for reading, t in zip(stored, part, strict=True)}
+            episodes = lab.get("/episodes", limit=1000)["episodes"]
+            guesses |= {one["id"]: one["label"] for one in episodes if not one["labelled"]}
             lab.refresh()
             for reading in lab.asked(kind="learn", limit=1) if labels < MOST_LABELS else ():
                 lab.label([reading], self.truth(seconds[reading]))
                 lab.refresh()
                 labels += 1
-        return self.score(lab.get("/episodes", limit=1000)["episodes"], began) | {"labels": labels}
+        guessed = [one | {"label": guesses[one["id"]]} for one in episodes]
+        return self.score(guessed, began) | {"labels": labels}
 
     def score(self, episodes, began):
         starts = np.array(

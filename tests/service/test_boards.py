@@ -72,3 +72,10 @@ def test_a_wandering_baseline_is_no_exposure(lab, seed, exposures):
     assert (
         len(lab.post("/recordings", samples=samples.tolist(), rate_hz=1)["readings"]) == exposures
     )
+
+
+def test_a_file_of_clean_air_has_nothing_to_cut(lab):
+    rows = 400 * (1 + 0.03 * np.sin(np.arange(900) / 100))[:, None] * [1, 2]
+    text = "MQ2,MQ3\n" + "\n".join(f"{a:.1f},{b:.1f}" for a, b in rows)
+    [report] = lab.upload({"air.csv": text}, cut=True, rate_hz=1)
+    assert (report["error"], report["summary"][:8], lab.readings()) == (None, "0 traces", [])

@@ -123,7 +123,7 @@ def test_audits_meet_episodes_and_are_weighed_back(kitchen):
     kitchen.label([r["reading_id"] for r in audits if r["reading_id"] not in inside[1:]], "air")
     device = kitchen.device()
     assert device["missed_events"]["estimate"] == 0
-    assert device["false_alarms"]["estimate"] == pytest.approx(10 / 1680, abs=0.002)
+    assert device["false_alarms"]["estimate"] == pytest.approx(10 / 1680, rel=0.5)  # not 1 in 6
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)

@@ -30,12 +30,15 @@ def test_a_walk_reads_no_other_owners_rows(lab, service, newest_first):
         "ix_readings_project_id_id": ReadingTable.project_id,
         "ix_readings_device_id_id": ReadingTable.device_id,
         "ix_readings_class": ReadingTable.class_id,
+        "ix_readings_amount": ReadingTable.device_id,
     }
     explain = "EXPLAIN QUERY PLAN" if service.database.is_sqlite else "EXPLAIN"
     with service.database.write() as session:
         session.execute(text("ANALYZE"))
         for index, column in columns.items():
             query = select(ReadingTable).where(ReadingTable.id > 5).limit(10)
+            if index.endswith("amount"):
+                query = query.where(ReadingTable.amount.is_not(None))
             sql = walk(query, (column, 1), newest_first).compile(
                 compile_kwargs={"literal_binds": True}
             )

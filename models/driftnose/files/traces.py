@@ -146,9 +146,7 @@ def _cuts(parser: Parser, recording: Recording, sensors: Floats, clock: Floats |
             raise Fault(cause)
     if not cut:
         return [(run, run.start) for run in runs]
-    if not (pieces := find_exposures(sensors)):
-        raise Fault("the sensors never rise and recover; try --window-seconds")
-    return [(piece.rows, piece.peak) for piece in pieces]
+    return [(piece.rows, piece.peak) for piece in find_exposures(sensors)]
 
 
 def _windows(run: slice, clock: Floats, seconds: float) -> list[slice]:
