@@ -42,7 +42,7 @@ class Day:
         return self.nose.gases[self.gas[second]] if self.ppm[second] > 1 else "air"
 
     def play(self, lab, now, chunk=600):
-        """Calibrate, post the day, and answer what is asked. An episode is scored by the model's guess."""
+        """Calibrate, post the day, and answer what is asked. The model's guesses are scored."""
         lab.put("", background_class="air")
         began, labels, seconds, guesses = now - timedelta(seconds=self.seconds), 0, {}, {}
         lab.calibrate(
