@@ -103,6 +103,8 @@ class FileImport:
         if counts:
             found = ", ".join(counted(count, noun) for noun, count in counts.items())
             self.report.summary = f"{found}, {labels.total()} with a label"
+        elif any(part.kind == "traces" for part in parts):
+            self.report.summary = "0 traces, since the sensors show no exposure"
         if sheets := [part.sheet for part in parts if part.sheet and part.kind != "nothing"]:
             self.report.notes.append(f"sheets: {listed(sheets, 50)}")
         if labels:
