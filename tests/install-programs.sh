@@ -3,8 +3,9 @@
 set -euo pipefail
 
 missing=()
-for package in chromium curl docker-compose gcc git libc6-dev \
-    mosquitto mosquitto-clients pgbouncer postgresql redis-server; do
+for package in chromium curl docker-compose gcc g++ git libc6-dev \
+    mosquitto mosquitto-clients pgbouncer postgresql redis-server \
+    arduino-core-avr avr-libc gcc-avr simavr gcc-arm-none-eabi libnewlib-dev; do
     dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
         missing+=("$package")
 done

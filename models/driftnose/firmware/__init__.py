@@ -1,78 +1,69 @@
-"""A model as one C header, so that a nose keeps classifying offline."""
+"""A model as one C header, so that a nose keeps answering offline."""
 
 from collections.abc import Sequence
-from importlib.resources import files
-from string import Template
 
 import numpy as np
 
-from driftnose.arrays import Floats
+from driftnose.features.recipe import Recipe
+from driftnose.firmware import answering, sampling, self_test
+from driftnose.firmware.source import Precision, fill, string, strings
 from driftnose.model import Model
-from driftnose.scaling import CLIP
-
-FLOAT_RANGE = (1e-30, 1e31)  # beyond it the constants are written as doubles
-PER_LINE = 6  # constants
-
-# For each kind of model: its hidden layer's arrays, and the C that computes unit j of it from z.
-HIDDEN = {
-    "linear": ((), "h = z[j];"),
-    "kernel": (
-        ("centres", "gamma"),
-        """for (i = 0; i < DRIFTNOSE_FEATURES; i++) {
-            const driftnose_real d = z[i] - driftnose_centres[j * DRIFTNOSE_FEATURES + i];
-            h += d * d;
-        }
-        h = DRIFTNOSE_EXP(-driftnose_gamma[0] * h);""",
-    ),
-    "network": (
-        ("hidden", "hidden_bias"),
-        """h = driftnose_hidden_bias[j];
-        for (i = 0; i < DRIFTNOSE_FEATURES; i++) {
-            h += z[i] * driftnose_hidden[i * DRIFTNOSE_UNITS + j];
-        }
-        if (h < 0) h = 0;""",
-    ),
-}
 
 
-def c_header(model: Model, version: int = 0, names: Sequence[str] | None = None) -> str:
-    """C99 that needs only math.h. `names` renames the classes, and so can merge some."""
+def c_header(
+    model: Model,
+    version: int = 0,
+    names: Sequence[str] | None = None,
+    *,
+    recipe: Recipe | None = None,
+    feature_names: Sequence[str] | None = None,
+    amount_unit: str | None = None,
+) -> str:
+    """C99 or C++ that needs no library but C's own.
+
+    `names` renames the classes, and so can merge some. With a `recipe`, whose channels must be
+    listed, the header takes samples as well as features.
+    """
+    dimension = len(model.scaling.knee)
+    extracted = recipe.feature_names(recipe.sensors) if recipe else None
+    if extracted is not None and len(extracted) != dimension:
+        raise ValueError(f"the recipe's channels give {len(extracted)} features, not {dimension}")
     names = list(names or model.classes)
-    labels, (layer, unit) = list(dict.fromkeys(names)), HIDDEN[model.head.kind]
-    arrays = vars(model.scaling) | {n: model.head.arrays[n] for n in (*layer, "weights", "bias")}
-    arrays["shares"] = model.head.shares
-    sizes = np.abs(np.r_[model.scaling.knee, model.scaling.spread])
-    single = FLOAT_RANGE[0] < sizes.min() and sizes.max() < FLOAT_RANGE[1]
-    return Template(files(__name__).joinpath("model.h.in").read_text(encoding="utf-8")).substitute(
+    labels = list(dict.fromkeys(names))
+    class_of = [labels.index(name) for name in names]
+    channels = [channel.name for channel in recipe.channels] if recipe else []
+    features = feature_names or extracted or [f"f{n + 1}" for n in range(dimension)]
+    real = _precision(model)
+    parts = [
+        fill("platform", math="name##f" if real.single else "name", bytes=4 if real.single else 8),
+        _names(channels, features, labels, amount_unit or ""),
+        *answering.parts(model, class_of, real),
+        *(sampling.parts(recipe, real) if recipe else ()),
+        self_test.part(model, class_of, recipe, real),
+    ]
+    return fill(
+        "model",
         version=version,
-        real="float" if single else "double",
-        suffix="f" if single else "",
-        features=len(model.scaling.knee),
-        units=len(arrays["weights"]),
-        outputs=len(names),
-        layers=len(model.head.shares),
+        channels=len(channels),
+        features=dimension,
         classes=len(labels),
-        labels=", ".join(map(_string, labels)),
-        class_of=", ".join(str(labels.index(name)) for name in names),
-        constants="\n".join(_array(name, values, single) for name, values in arrays.items()),
-        clip=f"{CLIP:g}",
-        unit=unit,
+        real="float" if real.single else "double",
+        parts="\n".join(parts),
     )
 
 
-def _string(text: str) -> str:
-    """Only letters, digits and a few harmless signs are written as themselves."""
-    plain = [
-        chr(b) if b < 128 and (chr(b).isalnum() or b in b" -_.,+()") else f"\\{b:03o}"
-        for b in text.encode()
-    ]
-    return f'"{"".join(plain)}"'
+def _precision(model: Model) -> Precision:
+    amounts = model.gauge.knee[model.gauge.knee > 0] if model.gauge else np.ones(0)
+    return Precision.holding(np.r_[model.scaling.knee, model.scaling.spread, amounts])
 
 
-def _array(name: str, values: Floats, single: bool) -> str:
-    flat = np.ravel(values)
-    flat = np.where(np.abs(flat) < FLOAT_RANGE[0], 0, flat) if single else flat
-    numbers = [f"{value:.8e}f" if single else f"{value:.17e}" for value in flat.tolist()]
-    lines = (", ".join(numbers[n : n + PER_LINE]) for n in range(0, len(numbers), PER_LINE))
-    body = ",\n    ".join(lines)
-    return f"static const driftnose_real driftnose_{name}[{len(numbers)}] = {{\n    {body}\n}};"
+def _names(
+    channels: Sequence[str], features: Sequence[str], labels: Sequence[str], amount_unit: str
+) -> str:
+    lists = {"channel_names": channels, "feature_names": features, "class_names": labels}
+    return fill(
+        "names",
+        constants="\n".join(strings(name, texts) for name, texts in lists.items() if texts),
+        amount_unit=string(amount_unit),
+        labels=", ".join(map(string, labels)),
+    )
