@@ -201,6 +201,10 @@ def test_every_name_stays_text(gauged, tmp_path):
     assert output.splitlines() == [name, f"{name}.ratio", name]
 
 
+def test_the_header_compiles_by_itself(gauged, tmp_path):
+    build("", tmp_path, c_header(gauged), "gcc", "-c")
+
+
 def test_a_recipe_must_fit_the_model(gauged):
     with pytest.raises(ValueError, match="give 32 features, not 8"):
         c_header(gauged, recipe=Recipe(channels=CHANNELS))

@@ -39,6 +39,7 @@ ON_AVR = r"""
 #include <avr/interrupt.h>
 #include <avr/sleep.h>
 #include <stdlib.h>
+#include <string.h>
 #include "model.h"
 
 static const int counts[][80][DRIFTNOSE_CHANNELS] PROGMEM = COUNTS;
@@ -131,7 +132,8 @@ def test_the_sketch_runs_on_an_uno_with_room_to_spare(nose, tmp_path):
     assert (text + data < 27_000, data + zeroed < 256) == (True, True)
 
     command = ["timeout", "60", program("simavr"), *SIMAVR, "a.out"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as board:
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as board:
         output = board.stderr.readline() + board.stderr.readline()
         board.terminate()
     assert said(output) == ["self-test passed", "unfamiliar"]  # its pins are at 0 V
