@@ -22,20 +22,27 @@ class Sniff:
     unfamiliar: bool
     confidence: float
     amount: Amount | None
-    strength: float  # its squared distance from the background
+    strength: float  # its squared distance from the background, in scaled features
     weight: float
 
     @classmethod
     def of(
-        cls, reading_id: int, time: float, said: Prediction, background: str, strength: float
+        cls,
+        reading_id: int,
+        time: float,
+        said: Prediction,
+        background: str,
+        strangeness: float,
+        strength: float,
     ) -> "Sniff":
+        """`strangeness` is as for `unfamiliar`, but from the background alone."""
         odds = dict(said["probabilities"])
         quiet, other = odds.pop(background), max(odds.values(), default=0)
         label = None if said["label"] == background else said["label"]
         if label or said["unfamiliar"]:
-            clear = other >= CLEAR_ODDS * quiet or strength > CLEARLY_STRANGE
+            clear = other >= CLEAR_ODDS * quiet or strangeness > CLEARLY_STRANGE
         else:
-            clear = quiet >= CLEAR_ODDS * other and strength < CLEARLY_BACKGROUND
+            clear = quiet >= CLEAR_ODDS * other and strangeness < CLEARLY_BACKGROUND
         amount, weight = said["amount"] if label else None, 1 if clear else MARGINAL
         return cls(
             reading_id,
@@ -60,7 +67,6 @@ class Vote:
     weight: float = 0
     confidence: float = 0  # summed with those weights
     peak: Sniff | None = None  # the strongest
-    amount: Amount | None = None  # the highest
 
 
 @dataclass
@@ -80,8 +86,6 @@ class Episode:
             vote.confidence += weight * sniff.confidence
             if not vote.peak or sniff.strength > vote.peak.strength:
                 vote.peak = sniff
-            if sniff.amount and sniff.amount["value"] >= (vote.amount or sniff.amount)["value"]:
-                vote.amount = sniff.amount
 
     @property
     def label(self) -> str | None:
@@ -123,6 +127,8 @@ class Tracker:
 
     def feed(self, sniff: Sniff, stray: int) -> Iterator[Change]:
         """Each change comes with the readings that it adds to the episode."""
+        if sniff.time < self.last and not sniff.smells:  # a straggler gives no all-clear
+            return
         self.last = max(self.last, sniff.time)
         self.run.append(sniff)
         if sniff.smells == bool(self.episode):

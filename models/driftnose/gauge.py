@@ -7,7 +7,7 @@ import numpy as np
 from driftnose.arrays import Floats, Ints
 
 NINETY_PERCENT = 1.645  # deviations on either side of a normal mean
-LEVEL_CLIP = 2.5  # deviations of the calibration's amounts; beyond it the curve goes on straight
+LEVEL_CLIP = 2.5  # the level at the top of the calibration; beyond it the curve goes on straight
 OUTSIDE = 0.5  # of the distance beyond the labelled range is added as a deviation
 DOUBT = 1.0  # the deviation that is added if the class is certainly wrong; a factor of e
 REACH = 5.0  # an estimate goes no further than this beyond the labelled range; a factor of 150

@@ -91,3 +91,29 @@ def test_classes_may_lack_amounts_or_have_only_zero_or_one(nose):
 def test_a_bad_amount_is_refused_by_name(label, amount):
     with pytest.raises(ValueError, match=r"amounts\[0\]"):
         Loop().add([[1.0]], [label], amounts=[amount])
+
+
+@pytest.mark.parametrize("exponent", [0.6, 1])
+def test_amounts_go_on_rising_beyond_the_calibration(exponent):
+    def rows(ppm):
+        noise = np.random.default_rng(0).normal(1, 0.005, (len(ppm), 3))
+        return 100 * (1 + np.outer((ppm / 40) ** exponent, [0.3, 0.5, 0.8])) * noise
+
+    levels, tested = np.tile(np.linspace(0, 40, 9), 6), np.array([15.0, 40, 60, 80])
+    (loop := Loop()).add(rows(levels), ["CO"] * 54, amounts=levels)
+    value, low, high = loop.predict_amount(rows(tested)).T
+    assert value == pytest.approx(tested, rel=0.25)
+    assert (np.diff(value) > 0).all()
+    assert ((low < tested) & (tested < high)).all()
+
+
+def test_answers_breed_no_requests(nose, loop):
+    asked = []
+    for hour in range(1, 16):
+        features, labels, amounts = sniffs(nose)
+        first = loop.add(features, times=[3600 * hour] * 24)[0]
+        ids = np.array([first]) if hour < 3 else loop.ask(needed_only=True)
+        ids = ids[ids >= first]
+        loop.teach(ids, labels[ids - first], amounts[ids - first])
+        asked.append(len(ids))
+    assert sum(asked[2:]) <= 2

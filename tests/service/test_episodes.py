@@ -130,3 +130,21 @@ def test_audits_meet_episodes_and_are_weighed_back(kitchen):
 def test_a_simulated_shift_has_one_episode_for_each_exposure(lab, clock):
     found = Day(seed=4, seconds=5400, exposures=5).play(lab, clock())
     assert (found["right"], found["false"], found["leak"] < 30) == (5, 0, True)
+
+
+def test_stragglers_give_no_all_clear_and_a_backlogs_alarm_gets_one(kitchen):
+    kitchen.smell("..mmmm")
+    kitchen.smell("...", ago=30)
+    assert kitchen.alarms() == ["start"]
+    kitchen.smell("...")
+    kitchen.smell("..ppp", ago=600)
+    kitchen.smell(".")
+    assert kitchen.alarms() == ["end", "start", "end"]
+
+
+def test_the_peak_lies_on_the_plateau_while_sensors_move_at_their_own_pace(kitchen):
+    t, pace = np.arange(200)[:, None], np.geomspace(3, 30, kitchen.nose.sensors)
+    shape = -np.expm1(-t.clip(0, 120) / pace) * np.exp(-(t - 120).clip(0) / pace)
+    air, gas = kitchen.nose.air(50).mean(0), kitchen.nose.smell([100] * 50).mean(0)
+    ids = kitchen.add(air + (gas - air) * shape, ["methane"] * 200)
+    assert 90 < ids.index(kitchen.get("/episodes")["episodes"][0]["peak_reading"]) <= 121

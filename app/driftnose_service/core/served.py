@@ -1,13 +1,14 @@
 """A model version that predicts under the current class names."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import isnan
 from threading import Lock
 
 import numpy as np
 from cachetools import LRUCache
 
-from driftnose.arrays import Floats
+from driftnose.arrays import Floats, squared_distances
 from driftnose.model import Model
 from driftnose.prediction import Amount, Prediction
 
@@ -47,12 +48,23 @@ class Served:
         ]
 
     def distances_from(self, name: str, features: Floats) -> Floats:
-        """Squared distances from this class, which are 1 where a reading stops being familiar."""
+        """Two squared distances from this class, as (n, 2).
+
+        The first is 1 where a reading stops being familiar. The second is plain, since the first
+        is largest while sensors are still rising or recovering, each at its own pace.
+        """
         if (familiarity := self.model.familiarity) is None:
-            return np.zeros(len(features))
-        table = familiarity.distances(self.model.scaling(features))
-        own = self.merging[:, self.names.index(name)] > 0
-        return table[:, np.resize(own, table.shape[1])].min(1)
+            return np.zeros((len(features), 2))
+        z, own = self.model.scaling(features), self.merging[:, self.names.index(name)] > 0
+        own = np.resize(own, len(familiarity.means))
+        plain = squared_distances(z, self._centres[own])
+        return np.c_[familiarity.distances(z)[:, own].min(1), plain.min(1)]
+
+    @cached_property
+    def _centres(self) -> Floats:
+        familiarity = self.model.familiarity
+        assert familiarity
+        return familiarity.means @ np.linalg.pinv(familiarity.whitening.astype(float))
 
     def _amounts(self, z: Floats, odds: Floats, table: Floats) -> list[Amount | None]:
         """Of classes that have been merged since, the likeliest gives the amount."""

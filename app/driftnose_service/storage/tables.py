@@ -164,7 +164,7 @@ class EpisodeTable(Table):
     peak_reading: Mapped[int]  # no foreign key, since an episode outlasts its readings' retention
     peak_amount: Mapped[Json | None]
     coherent: Mapped[bool]  # it is one smell, so one answer covers it
-    raised: Mapped[bool] = mapped_column(default=False)  # its start was announced
+    raised: Mapped[bool] = mapped_column(default=False)  # its start was announced, and not its end
     answered_by: Mapped[int | None]  # the reading whose label or skip stands for it
 
 

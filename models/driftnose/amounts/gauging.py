@@ -7,11 +7,12 @@ import numpy as np
 from driftnose.amounts.design import Design, Points
 from driftnose.amounts.process import Process
 from driftnose.arrays import Floats
-from driftnose.gauge import Gauge
+from driftnose.gauge import LEVEL_CLIP, Gauge
 from driftnose.gaussians import class_means
 from driftnose.readings import OWN
 
 HEAVY_TAILS = 2.0  # times the noise, so that a normal interval holds 90 % of Student's t
+NO_SLOPE = 0.5  # the variance of y that is added for a class whose labels all have one amount
 FADING = 0.1  # a label's weight for each occasion of its age, in where the latest labels lie
 CAUTION, DAMPING = 0.7, 0.9  # at most this share of the estimate is the damped first estimate
 DRIFTED = (
@@ -49,12 +50,12 @@ def as_gauge(
     return Gauge(
         knee=design.knee,
         centre=design.centre.astype(np.float32),
-        direction=plain.astype(np.float32),
+        direction=(plain * LEVEL_CLIP / design.top[:, None]).astype(np.float32),
         weights=(spread * weights).astype(np.float32),
         bias=design.mean + spread * (1 - caution) * (offset - bend),
-        curvature=spread * (1 - caution) * bend,
+        curvature=spread * (1 - caution) * bend * (design.top / LEVEL_CLIP) ** 2,
         moved=moved.astype(np.float32),
-        variance=spread**2 * (variance + HEAVY_TAILS * process.noise),
+        variance=spread**2 * (variance + HEAVY_TAILS * process.noise) + NO_SLOPE * (least == most),
         growth=np.full(count, growth * spread**2),
         least=least,
         most=most,

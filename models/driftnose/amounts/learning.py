@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from driftnose.amounts.design import Design, months, steps_between
+from driftnose.amounts.design import Design, steps_between
 from driftnose.amounts.gauging import as_gauge
 from driftnose.amounts.process import Process
 from driftnose.amounts.queue import pick
@@ -51,12 +51,17 @@ def fit_amounts(readings: Readings, pool: Bools, model: Model) -> AmountFit | No
     recent, guesses = recent[gauged := design.knee[guesses] > 0], guesses[gauged]
     ends = readings[np.array([given[-1], max([given[-1], *own[-1:]])])]
     later = float(steps_between(ends)[0]) if len(own) else 1.0
-    now, calm = occasions[-1] + later, occasions[-1] + months(np.diff(ends.times))[0]
+    now = occasions[-1] + later
     current = design.points(
         model.scaling(recent.features), guesses, np.full(len(recent), now), recent.sources
     )
     covariance = process.covariance(current)
-    unmoved = process.covariance(replace(current, occasions=np.full(len(recent), min(calm, now))))
+    # Whether to ask goes by the calendar, or else each answer would open an occasion to ask about.
+    calendar = np.r_[0, np.cumsum(steps_between(known, by_calendar=True))]
+    today = calendar[-1] + steps_between(ends, by_calendar=True)[0]
+    unmoved = process.by_clock(calendar).covariance(
+        replace(current, occasions=np.full(len(recent), today))
+    )
     picks = pick(recent, guesses, covariance, unmoved, process.noise, design.spread)
     return AmountFit(
         as_gauge(design, process, now, current, covariance.diagonal()),

@@ -5,7 +5,7 @@ and one whose gases drift together learns about all of them from a label of one.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -79,6 +79,7 @@ class Process:
     targets: Floats
     variances: Floats  # in the order of PRIOR
     noise: float  # of a later label
+    noises: Floats  # of each label
     precision: Floats  # the inverse of the labels' covariance
 
     @classmethod
@@ -106,7 +107,13 @@ class Process:
             theta = (theta**2 * sizes + PRIOR_LABELS * prior) / (theta * freedom + PRIOR_LABELS)
             squared_error = np.square(noise * alpha) + noise - noise**2 * diagonal
             weights = np.maximum(1, (TAILS + squared_error / usual) / (TAILS + 1))
-        return cls(points, targets, theta[:-2], theta[-2:].sum() + LEAST_NOISE, precision)
+        return cls(points, targets, theta[:-2], theta[-2:].sum() + LEAST_NOISE, noise, precision)
+
+    def by_clock(self, occasions: Floats) -> "Process":
+        """The same variances, had the labels been given at these occasions."""
+        points = replace(self.points, occasions=occasions)
+        covariance = np.tensordot(self.variances, terms(points, points), 1) + np.diag(self.noises)
+        return replace(self, points=points, precision=_inverse(covariance))
 
     @cached_property
     def alpha(self) -> Floats:

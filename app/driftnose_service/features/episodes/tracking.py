@@ -35,7 +35,7 @@ def follow(scope: Scope, device: DeviceTable, served: Served, rows: Sequence[Any
     features = from_blob(b"".join(row["features"] for row in rows), scope.project.dimension or 1)
     sniffs = [
         Sniff.of(
-            row["id"], min(row["measured_at"], scope.now).timestamp(), row["prediction"], name, far
+            row["id"], min(row["measured_at"], scope.now).timestamp(), row["prediction"], name, *far
         )
         for row, far in zip(rows, served.distances_from(name, features).tolist(), strict=True)
     ]
@@ -46,6 +46,8 @@ def follow(scope: Scope, device: DeviceTable, served: Served, rows: Sequence[Any
         (live if sniff.time >= state.live.tracker.last - JITTER else backlog).feed(sniff)
     live.save(ended=False)
     backlog.save(ended=True)  # no later reading may ever come to end it
+    if state.live.tracker.last > (device.tracking or Tracking()).live.tracker.last:
+        backlog.give_all_clear()
     device.tracking = state
 
 
@@ -82,6 +84,13 @@ class _Writer:
             if class_id and ClassNames(self.scope).name(class_id) == background:
                 self._apply(self.track.tracker.close())
 
+    def give_all_clear(self) -> None:
+        """For a backlog's last episode, once newer readings show the present."""
+        known = self.track.episode_id
+        if known and (row := self.scope.session.get_one(EpisodeTable, known)).raised:
+            alarms.add(self.scope, row, "end")
+            row.raised = False
+
     def save(self, ended: bool) -> None:
         if self.added and (episode := self.track.tracker.episode):
             self._write(episode, ended)
@@ -93,6 +102,7 @@ class _Writer:
                 row = self._write(episode, ended=True)
                 if row.raised:
                     alarms.add(self.scope, row, "end")
+                    row.raised = False
                 audits.request_episode(self.scope, self.device, row)
                 self.track.episode_id, self.track.raised = None, False
 
@@ -113,7 +123,7 @@ class _Writer:
             peak.unfamiliar,
         )
         row.peak_reading = peak.reading_id
-        row.peak_amount = dict(episode.leader.amount) if episode.leader.amount else None
+        row.peak_amount = dict(peak.amount) if peak.amount else None
         session.add(row)
         session.flush()
         for ids in chunked(self.added):

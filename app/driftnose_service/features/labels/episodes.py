@@ -74,7 +74,7 @@ def _core(
     if not served or background not in served.names:
         return []
     features = from_blob(b"".join(r.features for r in readings), scope.project.dimension or 1)
-    strengths = served.distances_from(background, features)
+    strengths = served.distances_from(background, features)[:, 1]
     return [
         reading
         for reading, strong in zip(readings, strengths >= CORE * strengths.max(), strict=True)

@@ -34,7 +34,7 @@ def columns_for(values: Named, at: Location) -> list[str]:
     columns = [
         _leaf(path) if leaves[column_key(_leaf(path))] == 1 else path
         for path, value in values.items()
-        if _is_number(value) and hint_of(_leaf(path)) not in ASIDE
+        if _is_number(value) and not any(hint_of(name) in ASIDE for name in path.split("."))
     ]
     if not 0 < len(set(map(column_key, columns))) == len(columns) <= limits.FEATURES:
         raise Invalid(

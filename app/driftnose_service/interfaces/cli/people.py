@@ -101,6 +101,8 @@ def label(
 def _ask_amount(unit: str | None) -> float | None:
     question = f"How much, in {printable(unit)}" if unit else "How much"
     while text := prompt(f"{question} (Enter if unknown)", "", show_default=False).strip():
+        if text.lower() == "/quit":
+            raise Abort
         with suppress(ValueError):
             number = text.removesuffix(unit or "").strip()
             return TypeAdapter(Amount).validate_python(

@@ -80,7 +80,7 @@ def items_of(kind: str, delivery: Delivery) -> list[dict[str, Any]]:
 
 def _numbers(payload: bytes) -> list[float] | None:
     """A bare line, as a board prints it. With semicolons or tabs, a comma is a decimal mark."""
-    if len(payload) > LONGEST_LINE or not re.fullmatch(rb"[-+\d][-+\d.,;eE\s]*", payload.strip()):
+    if len(payload) > LONGEST_LINE or not re.fullmatch(rb"[-+\d][-+\w.,;\s]*", payload.strip()):
         return None
     line = payload.decode().strip().rstrip(",;")
     if "\n" in line:
