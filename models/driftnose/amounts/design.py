@@ -9,7 +9,7 @@ from driftnose.gaussians import class_means
 from driftnose.readings import Readings
 
 # Shares of a class's median amount, below which errors are absolute. The last is nearly linear.
-KNEES = (0.08, 0.4, 2.0)
+KNEES = (0.04, 0.4, 2.0)
 CLEARLY_BETTER = 0.2  # log-likelihood for each label, by which a higher knee must win
 LEAST_SPREAD = 0.3  # of y, for a calibration that shows each class at a single level
 RIDGE = 15.0  # on scaled features, for the first estimate of a reading's level

@@ -27,12 +27,12 @@ PRIOR: dict[Term, float] = {
     ("all", "walk", "linear"): 5e-5,
     ("class", "walk", "offset"): 0.003,
     ("class", "walk", "slope"): 0.003,
-    ("class", "walk", "linear"): 4e-4,
+    ("class", "walk", "linear"): 5e-4,
     ("all", "occasion", "offset"): 0.01,
     ("class", "occasion", "offset"): 0.01,
 }
 NOISE, LEAST_NOISE = 0.01, 0.001  # the prior and the least variance of a label's own error
-LATER = 6.0  # times that is added, a priori, after the first occasion, whose labels agree best
+LATER = 5.0  # times that is added, a priori, after the first occasion, whose labels agree best
 PRIOR_LABELS = 2.0  # the weight of a prior variance
 TAILS = 3.0  # degrees of freedom of the noise, so that a mistyped amount does little harm
 ITERATIONS = 6
