@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import driftnose.adaptation
 from driftnose.adaptation.frame import DRIFT_SHARE, Frame
 from driftnose.adaptation.reclustering import recluster
+from driftnose.adaptation.variety import shows_most_classes
 from driftnose.adaptation.wdlfr import PUBLISHED, WDLFR
 from driftnose.adaptation.wdlfr_network import Critic, Network
 from driftnose.adaptation.wdlfr_training import importance
@@ -19,7 +20,7 @@ from driftnose.loop import Loop
 from driftnose.model import Head
 from driftnose.scaling import Scaling
 from driftnose.settings import Settings
-from tests.simulated import gases
+from tests.simulated import GASES, gases
 
 
 @parametrize_with_checks([WDLFR(steps=30, learning_rate=0.02, members=2, class_noise=0)])
@@ -138,6 +139,39 @@ def test_unequal_class_shares_hurt_the_published_form_more(uci):
     rows = np.r_[np.flatnonzero(labels == "2"), np.flatnonzero(labels != "2")[::12]]
     skewed = features[rows], labels[rows]
     assert real_accuracy(uci, *skewed) > real_accuracy(uci, *skewed, **PUBLISHED) + 0.05
+
+
+@pytest.mark.parametrize("names", [GASES[:2], GASES, (*GASES, "ammonia", "hexane", "methane")])
+@pytest.mark.parametrize("drift", [0, 1])
+def test_a_pools_shape_tells_whether_it_shows_most_classes(names, drift):
+    features, labels = gases(20, names=names)
+    z, targets = np.log(features), np.unique(labels, return_inverse=True)[1]
+
+    def shows(count):
+        return shows_most_classes(z, targets, np.log(gases(30, drift, names[:count], seed=1)[0]))
+
+    assert shows(len(names))
+    assert not any(shows(count) for count in range(1, len(names) // 2 + 1))
+
+
+def test_whole_real_batches_show_most_classes(uci):
+    scaling, targets = Scaling.fit(uci[1][0]), np.unique(uci[1][1], return_inverse=True)[1]
+    for number in range(2, 11):
+        assert shows_most_classes(scaling(uci[1][0]), targets, scaling(uci[number][0]))
+
+
+def test_a_drifted_pool_of_one_gas_is_not_aligned_until_others_join_it(uci):
+    loop = Loop(Learner(Settings(adaptation="wdlfr"), {"steps": 150, "members": 2}))
+    loop.add(*uci[1])
+    features, labels = (column[::4] for column in uci[3])
+    one = labels == "1"
+    frozen = loop.score(features[one], labels[one])
+    loop.add(features[one])
+    assert loop.score(features[one], labels[one]) > frozen - 0.05 > 0.85
+    loop.add(features[one][:5])
+    assert loop.refresh().report["training"] == "continued"
+    loop.add(features[~one])
+    assert loop.refresh().report["training"] == "full"
 
 
 def test_the_loop_uses_expert_labels_and_holds_some_out_for_the_gate():

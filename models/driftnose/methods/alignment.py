@@ -8,6 +8,7 @@ import numpy as np
 from scipy.constants import golden_ratio
 
 from driftnose.adaptation.rescale import common_scaling
+from driftnose.adaptation.variety import shows_most_classes
 from driftnose.adaptation.wdlfr import WDLFR
 from driftnose.arrays import Bools, Floats, Ints
 from driftnose.bundle import Bundle
@@ -33,6 +34,7 @@ class Checkpoint:
     classes: list[str]
     ids: Ints  # of the labelled readings
     targets: Ints  # their class numbers
+    narrow: bool = False  # its full training left out a pool that showed too few classes
 
     def holds_for(self, readings: Readings, bounds: PoolBounds) -> bool:
         """False after a drift, a change of classes or features, or a label that was taken back."""
@@ -57,18 +59,22 @@ class Alignment(PoolMethod):
         bounds = PoolBounds.load(task.state).advance(readings)
         pool, network = bounds.members(readings), WDLFR(**self.network, random_state=task.seed)
         last = _checkpoint(task, bounds) if network.further_steps else None
+        scaling = Scaling(**last.scaling) if last else common_scaling(readings)
+        target = pool & ~known
+        enough = bool(target.sum() >= FEWEST_TO_ALIGN)
+        narrow = enough and network.alignment == "weighted" and _is_narrow(readings, pool, scaling)
+        if last and last.narrow and enough and not narrow:
+            last, scaling = None, common_scaling(readings)
         if last:
             network.random_state += int(known.sum() + pool.sum())  # for other mini-batches
             new_labels = max(1, int(known.sum()) - len(last.ids))
             network.further_steps = min(new_labels * network.further_steps, network.steps)
-        scaling = Scaling(**last.scaling) if last else common_scaling(readings)
-        z, target = scaling(readings.features), pool & ~known
-        ids = readings.ids[known]
+        z, ids = scaling(readings.features), readings.ids[known]
         tested = np.isin(ids, readings.ids[recent_rows(readings, pool)])
         network.fit(
             z[known],
             readings.labels[known],
-            target=z[target] if target.sum() >= FEWEST_TO_ALIGN else None,
+            target=z[target] if enough and not narrow else None,
             emphasis=_emphasis(pool[known]),
             earlier=~pool[known] & bounds.is_first_drift,
             hidden_from=np.where(tested, _blind_member(ids, network.members), -1),
@@ -78,7 +84,15 @@ class Alignment(PoolMethod):
         held_out = {int(ids[row]): name for row, name in network.held_out_.items()}
         model = Model(tuple(classes), scaling, network.head_, held_out)
         targets = np.searchsorted(classes, readings.labels[known]).astype(np.int16)
-        saved = Checkpoint(network.state_, vars(scaling), bounds.start[1], classes, ids, targets)
+        saved = Checkpoint(
+            network.state_,
+            vars(scaling),
+            bounds.start[1],
+            classes,
+            ids,
+            targets,
+            last.narrow if last else narrow,
+        )
         features = network.head_.hidden(z.astype(np.float32))
         return Fit(
             model,
@@ -96,6 +110,18 @@ def _checkpoint(task: Task, bounds: PoolBounds) -> Checkpoint | None:
         return None
     last = Checkpoint(**task.state["wdlfr"])
     return last if last.holds_for(task.readings, bounds) else None
+
+
+def _is_narrow(readings: Readings, pool: Bools, scaling: Scaling) -> bool:
+    """Aligning a pool that lacks most classes would spread its few over all of them."""
+    if (
+        2 * len(readings[pool].classes) > len(readings.classes)
+        and not pool[readings.labelled].all()
+    ):
+        return False
+    known, z = readings.labelled, scaling(readings.features)
+    targets = np.searchsorted(readings.classes, readings.labels[known])
+    return not shows_most_classes(z[known], targets, z[pool & ~known])
 
 
 def _blind_member(ids: Ints, members: int) -> Ints:
