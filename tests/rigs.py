@@ -1,5 +1,7 @@
 """Small simulated data sets for the benchmark."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from driftnose.datasets.batches import Batch, Dataset
@@ -17,13 +19,36 @@ def batch(number, device=""):
 FLEET = Dataset("fleet", [batch(0, "north"), batch(2, "south"), batch(3, "north")])
 
 
+def measured(number, device=""):
+    """A batch whose responses grow with the root of the amount. Every ninth amount is missing."""
+    part, amounts = batch(0, device), np.random.default_rng(number).uniform(20, 200, 72)
+    features = gases(24, seed=number)[0] * amounts[:, None] ** 0.5 * 0.8**number
+    amounts[8::9] = np.nan
+    return replace(part, name=str(number), features=features, amounts=amounts)
+
+
+MEASURED = Dataset("measured", [measured(0, "north"), measured(1, "south"), measured(2, "north")])
+
+
 def write_rig(path, dataset):
-    header = ["device", "visit", "sample", "label", *(f"f{n}" for n in range(DIMENSION))]
+    header = ["device", "visit", "sample", "label", "amount", *(f"f{n}" for n in range(DIMENSION))]
     rows = (
-        [device, part.name, f"{part.name}-{group}", label, *values]
+        [
+            device,
+            part.name,
+            f"{part.name}-{group}",
+            label,
+            None if np.isnan(amount) else amount,
+            *values,
+        ]
         for part in dataset.batches
-        for device, group, label, values in zip(
-            part.devices, part.groups, part.labels, part.features.tolist(), strict=True
+        for device, group, label, amount, values in zip(
+            part.devices,
+            part.groups,
+            part.labels,
+            part.amounts.tolist(),
+            part.features.tolist(),
+            strict=True,
         )
     )
     write_csv(path, header, rows)

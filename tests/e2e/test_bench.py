@@ -13,7 +13,7 @@ from driftnose.evaluation.report import render
 from driftnose.evaluation.scores import Trial
 from driftnose_service.interfaces.cli.main import app
 from tests.browser import chromium
-from tests.rigs import FLEET, write_rig
+from tests.rigs import FLEET, MEASURED, write_rig
 from tests.server import Server
 
 TOKEN = "a-token-that-is-long-enough-for-an-admin"
@@ -35,6 +35,13 @@ def test_a_service_scores_as_the_library_does_on_a_fleet(server):
         assert (ours.answers.said == theirs.answers.said).all()
         np.testing.assert_allclose(ours.answers.confidence, theirs.answers.confidence, atol=0.02)
     assert server.is_as_before()
+
+
+def test_a_service_estimates_amounts_as_the_library_does(server):
+    trials, services = [Trial("chained", "auto", 2)], (None, Address(server.url, TOKEN))
+    [here], [there] = (run(MEASURED, trials, [0], service=s, amounts=True) for s in services)
+    for ours, theirs in zip(here.runs[0], there.runs[0], strict=True):
+        np.testing.assert_allclose(theirs.estimates, ours.estimates, rtol=0.05, equal_nan=False)
 
 
 def test_an_interrupted_run_leaves_no_project(server):

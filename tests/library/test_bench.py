@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from driftnose.datasets.batches import Dataset
-from driftnose.evaluation.bench import PAPERS, run
+from driftnose.evaluation.bench import PAPERS, grid, run
 from driftnose.evaluation.comparisons import ALL, compare
 from driftnose.evaluation.methods import resolve
 from driftnose.evaluation.protocols import PROTOCOLS, BatchOutcome, play
@@ -46,6 +46,14 @@ class Spy:
 
     def predict(self, features):
         return ["ethanol"] * len(features)
+
+
+class Terse(Spy):
+    def ask(self, count):
+        return []
+
+
+SPY = Spy(0)
 
 
 @pytest.mark.parametrize("name", PROTOCOLS)
@@ -131,6 +139,33 @@ def test_margin_sampling_recovers_where_the_frozen_model_stays_wrong():
     assert margin["accuracy"] > frozen["accuracy"] + 20
 
 
+def test_a_calibration_of_one_class_is_played_by_the_baselines():
+    first = replace(batch(0), labels=np.full(72, "ethanol"))
+    data = Dataset("one", [first, replace(batch(0), labels=np.full(72, "toluene"))])
+    trials = [Trial("chained", name, 4) for name in ("frozen", "margin", "sklearn.svm:SVC")]
+    frozen, *learning = run(data, trials, seeds=[0])
+    assert set(frozen.answers.said) == {"ethanol"}
+    assert [result.summary()["labels"] for result in learning] == [4, 4]
+
+
+def test_a_batch_that_cannot_be_split_is_named_before_anything_runs(tmp_path, monkeypatch):
+    write_rig(tmp_path / "a.csv", DATA)
+    lone = replace(batch(1), groups=np.zeros(72, dtype=int))
+    write_rig(tmp_path / "b.csv", Dataset("b", [batch(0), lone]))
+    monkeypatch.delattr("driftnose.evaluation.bench.play")
+    result = CliRunner().invoke(app, ["bench", str(tmp_path), "--out", str(tmp_path / "out")])
+    assert "b.csv: batch 1 is a single sample" in result.output
+
+
+def test_a_stream_runs_once_for_all_numbers_of_labels():
+    trials = grid(["chained", "stream"], ["auto"], [5, 10])
+    assert [(t.protocol, t.labels) for t in trials] == [
+        ("chained", 5),
+        ("chained", 10),
+        ("stream", 5),
+    ]
+
+
 def test_figures_by_class_and_of_confidence():
     answers = Answers(np.array([*"aaab"]), np.array([*"aacb"]), np.array([0.95, 0.95, 0.95, 0.55]))
     assert answers.confusion().tolist() == [[2, 0, 1], [0, 1, 0], [0, 0, 0]]
@@ -166,6 +201,9 @@ def test_the_papers_trials_all_resolve():
         ("wdlfr+svm", "trains its own classifier"),
         ("nowhere:Thing", "cannot be loaded"),
         ("pathlib:Path", "neither fit and predict"),
+        (f"{__name__}:Terse", r"must allow the call ask\(count, needed_only="),
+        (f"{__name__}:SPY", "name its class"),
+        ("sklearn.pipeline:Pipeline", r"must allow the call Pipeline\(\): .*steps"),
     ],
 )
 def test_bad_methods_are_explained(name, cause):

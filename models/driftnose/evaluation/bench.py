@@ -5,6 +5,8 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
+
 from driftnose.datasets.batches import Dataset
 from driftnose.evaluation.methods import resolve
 from driftnose.evaluation.protocols import PROTOCOLS, BatchOutcome, play
@@ -32,22 +34,52 @@ def run(
     seeds: Sequence[int] = (0, 1, 2),
     on_batch: Callable[[Trial], None] = lambda _: None,
     service: Address | None = None,
+    amounts: bool = False,
 ) -> list[Result]:
-    """Every name is checked before anything runs. `on_batch` is called after each batch."""
-    for trial in trials:
-        if trial.protocol not in PROTOCOLS:
-            raise ValueError(f"protocol {trial.protocol!r} is not one of {', '.join(PROTOCOLS)}")
-    factories = {trial.method: resolve(trial.method, service) for trial in trials}
+    """Every name is checked before anything runs. `on_batch` is called after each batch.
+
+    `amounts` gives and scores the amounts too, if the data set has any.
+    """
+    amounts = amounts and has_amounts(dataset)
+    check(dataset, trials)
+    factories = {trial.method: resolve(trial.method, service, amounts) for trial in trials}
     results = []
     for trial in trials:
         runs: dict[int, list[BatchOutcome]] = {seed: [] for seed in seeds}
         for seed, outcomes in runs.items():
             protocol, factory = PROTOCOLS[trial.protocol], factories[trial.method]
-            with closing(play(dataset, protocol, factory, seed, trial.labels)) as played:
+            with closing(play(dataset, protocol, factory, seed, trial.labels, amounts)) as played:
                 for outcome in played:
                     # Views are large, and the report draws only the first seed's last one.
                     drawn = seed == seeds[0] and outcome.batch is dataset.batches[-1]
                     outcomes.append(outcome if drawn else replace(outcome, view=None))
                     on_batch(trial)
-        results.append(Result(trial, runs, dataset.name))
+        results.append(Result(trial, runs, dataset.name, amounts))
     return results
+
+
+def check(dataset: Dataset, trials: Sequence[Trial]) -> None:
+    """Raises a ValueError if a trial's protocol cannot be played on the data set."""
+    lone = [batch.name for batch in dataset.batches[1:] if len(np.unique(batch.groups)) < 2]
+    for name in (trial.protocol for trial in trials):
+        if name not in PROTOCOLS:
+            raise ValueError(f"protocol {name!r} is not one of {', '.join(PROTOCOLS)}")
+        if lone and PROTOCOLS[name].split in ("half", "paper"):
+            raise ValueError(
+                f"{dataset.name}: batch {lone[0]} is a single sample, which {name} cannot split in"
+                " two; make the batches longer, or use setting-1 or a stream"
+            )
+
+
+def grid(protocols: Sequence[str], methods: Sequence[str], labels: Sequence[int]) -> list[Trial]:
+    """Every combination. A stream ignores the number of labels, so it takes only the first."""
+    streams = {name for name, protocol in PROTOCOLS.items() if protocol.split == "stream"}
+    return [
+        Trial(protocol, method, count)
+        for protocol, method in product(protocols, methods)
+        for count in (labels[:1] if protocol in streams else labels)
+    ]
+
+
+def has_amounts(dataset: Dataset) -> bool:
+    return any(np.isfinite(batch.amounts).any() for batch in dataset.batches)

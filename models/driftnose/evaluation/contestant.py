@@ -16,6 +16,8 @@ class Contestant(Protocol):
     claim(ids)               when answers will come late
     embed(ids)               for a map of readings as the method sees them
     close()                  when it is done with the method, even after an error
+    predict_amount(features) in a run with amounts: (n,), or (n, 3) with a 90 % interval. Only a
+                             method that has it is given `amounts=` in `add` and `teach`
     """
 
     def add(self, features: Floats, labels: Names | None = None, /) -> object: ...

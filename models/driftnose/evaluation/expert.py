@@ -23,8 +23,12 @@ class View:
 class Expert:
     """Holds the hidden labels, and gives one only for a posted reading that is asked for."""
 
-    def __init__(self, method: Contestant, calibration: Batch, order: Ints) -> None:
+    def __init__(
+        self, method: Contestant, calibration: Batch, order: Ints, amounts: bool = False
+    ) -> None:
         self.method, self.calibration = method, calibration
+        self.gauges = amounts and hasattr(method, "predict_amount")
+        self.amounts: list[float] = []  # by id
         self.truth: list[str] = []  # by id
         self.devices: list[str] = []  # by id
         self.in_turn: list[str] = []  # the devices of the latest post, the next to be asked first
@@ -41,7 +45,13 @@ class Expert:
             ids.update(enumerate(own.tolist(), start=len(self.truth)))
             self.truth += batch.labels[own].tolist()
             self.devices += batch.devices[own].tolist()
-            self.method.add(batch.features[own], *([batch.labels[own]] if labelled else []))
+            self.amounts += batch.amounts[own].tolist()
+            if labelled:
+                self.method.add(
+                    batch.features[own], batch.labels[own], **self._told(batch.amounts[own])
+                )
+            else:
+                self.method.add(batch.features[own])
         self.in_turn = list(dict.fromkeys(batch.devices[rows].tolist()))
         return ids
 
@@ -65,7 +75,10 @@ class Expert:
         if ids := [reading for reading in ids if reading not in self.given]:
             self.given.update(ids)
             self._optional("use", self.devices[ids[0]])
-            self.method.teach(np.array(ids), np.array([self.truth[reading] for reading in ids]))
+            labels, amounts = (
+                np.array([own[i] for i in ids]) for own in (self.truth, self.amounts)
+            )
+            self.method.teach(np.array(ids), labels, **self._told(amounts))
         return ids
 
     def answer_late(self, count: int, delay: int) -> list[int]:
@@ -93,12 +106,25 @@ class Expert:
                 sure[places] = np.max(odds, axis=1)
         return sure
 
+    def estimates(self, batch: Batch, rows: Ints) -> Floats:
+        """Each amount and its interval, as (n, 3); NaN where the method gives none."""
+        said = np.full((len(rows), 3), np.nan)
+        for places in self._each_device(batch.devices[rows]) if self.gauges else ():
+            own = np.asarray(self._optional("predict_amount", batch.features[rows[places]]), float)
+            if own.shape not in (places.shape, (len(places), 3)):
+                raise ValueError(f"the method gave {own.shape} amounts for {len(places)} readings")
+            said[places, 0 if own.ndim == 1 else slice(None)] = own
+        return said
+
     def view(self, ids: dict[int, int]) -> View | None:
         old, new = (
             self._optional("embed", np.array(sorted(rows, key=rows.__getitem__)))
             for rows in (self.calibration_ids, ids)
         )
         return None if old is None else View(self.calibration, old, new)
+
+    def _told(self, amounts: Floats) -> dict[str, Floats]:
+        return {"amounts": amounts} if self.gauges else {}
 
     def _each_device(self, devices: Names) -> Iterator[Ints]:
         """Turn the method to each of these devices, and yield the places that name it."""

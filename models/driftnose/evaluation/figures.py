@@ -11,7 +11,7 @@ from driftnose.charts import principal_plane
 from driftnose.charts.plots import COLOURS, INK, MUTED, PAPER, figure, marker, named_axis, text
 from driftnose.evaluation.expert import View
 from driftnose.evaluation.protocols import BatchOutcome
-from driftnose.evaluation.scores import Answers, Result, interval
+from driftnose.evaluation.scores import Answers, Result, interval, known_mean
 from driftnose.scaling import Scaling
 
 Results = Mapping[str, Result]  # of one data set and protocol, by title
@@ -28,6 +28,17 @@ def by_batch(results: Results, batches: list[str]) -> Figure:
         traces.append(_line(number, title, np.arange(len(batches)), scores.mean(0), error_y=bars))
     xaxis = {"title": "batch", **named_axis(batches, most=16)}
     return _lines("Accuracy by batch", traces, xaxis=xaxis, yaxis=ACCURACY | {"maxallowed": 102})
+
+
+def amounts_by_batch(results: Results, batches: list[str]) -> Figure | None:
+    traces = [
+        _line(number, title, np.arange(len(batches)), errors)
+        for number, (title, result) in enumerate(results.items())
+        if np.isfinite(errors := known_mean(result.amount_errors())).any()
+    ]
+    xaxis = {"title": "batch", **named_axis(batches, most=16)}
+    yaxis = {"title": "median relative error (%)", "rangemode": "tozero"}
+    return _lines("Error of amounts by batch", traces, xaxis=xaxis, yaxis=yaxis) if traces else None
 
 
 def by_labels(results: Results) -> Figure | None:

@@ -78,12 +78,21 @@ class BatchOutcome:
         default_factory=list
     )  # accuracy after 0, 1, 2, ... labels, if given singly
     view: View | None = None
+    estimates: Floats | None = None  # (n, 3): each amount and its interval, in a run with amounts
 
 
 def play(
-    dataset: Dataset, protocol: Protocol, factory: Factory, seed: int, labels: int
+    dataset: Dataset,
+    protocol: Protocol,
+    factory: Factory,
+    seed: int,
+    labels: int,
+    amounts: bool = False,
 ) -> Generator[BatchOutcome]:
-    """One outcome for each batch after the first. `labels` is per batch; a stream ignores it."""
+    """One outcome for each batch after the first. `labels` is per batch; a stream ignores it.
+
+    With `amounts`, a label comes with its amount, and the method is asked for estimates.
+    """
     rng = np.random.default_rng(seed)
     parts = [(batch, _order(batch, rng, protocol.shuffled)) for batch in dataset.batches]
     expert = None
@@ -94,7 +103,7 @@ def play(
                 if hasattr(method := factory(seed), "close"):
                     in_use.callback(method.close)
                 source = before if protocol.calibration == "previous" else parts[0]
-                expert = Expert(method, *source)
+                expert = Expert(method, *source, amounts)
             if protocol.split == "stream":
                 yield _stream(expert, batch, order, protocol.delay)
             else:
@@ -119,8 +128,7 @@ def _pool(
 ) -> BatchOutcome:
     end = len(order)
     if protocol.split != "whole":
-        if not len(cuts := _cuts(batch, order)):
-            raise ValueError(f"batch {batch.name} is a single sample, and cannot be split in two")
+        cuts = _cuts(batch, order)
         end = cuts[np.abs(cuts - len(order) // 2).argmin()]
     posted = np.isin(np.arange(len(order)), order[:end])
     scored = ~posted if protocol.split == "half" else np.ones_like(posted)
@@ -135,16 +143,18 @@ def _pool(
         given += expert.answer(asked)
     picked = np.array([rows.get(reading, -1) for reading in given], dtype=int)
     answers = predictions, expert.confidence(batch, every), [] if protocol.at_once else curve
-    return BatchOutcome(batch, posted, scored, picked, *answers, expert.view(rows))
+    view, estimates = expert.view(rows), expert.estimates(batch, every) if expert.gauges else None
+    return BatchOutcome(batch, posted, scored, picked, *answers, view, estimates)
 
 
 def _stream(expert: Expert, batch: Batch, order: Ints, delay: int) -> BatchOutcome:
     cuts = _cuts(batch, order)
     after_chunks = np.unique(np.searchsorted(cuts, np.arange(CHUNK, len(order), CHUNK)))
-    rows, given, said, sure = dict[int, int](), [], [], []
+    rows, given, said, sure, gauged = dict[int, int](), [], [], [], []
     for chunk in np.split(order, cuts[after_chunks[after_chunks < len(cuts)]]):
         said.append(expert.predict(batch, chunk))
         sure.append(expert.confidence(batch, chunk))
+        gauged.append(expert.estimates(batch, chunk))
         rows |= expert.post(batch, chunk)
         if delay:
             given += expert.answer_late(MOST_LABELS_A_CHUNK, delay)
@@ -156,4 +166,5 @@ def _stream(expert: Expert, batch: Batch, order: Ints, delay: int) -> BatchOutco
     every, back = np.ones(len(order), dtype=bool), np.argsort(order)
     picked = np.array([rows.get(reading, -1) for reading in given], dtype=int)
     answers = np.concatenate(said)[back], np.concatenate(sure)[back]
-    return BatchOutcome(batch, every, every, picked, *answers)
+    estimates = np.concatenate(gauged)[back] if expert.gauges else None
+    return BatchOutcome(batch, every, every, picked, *answers, estimates=estimates)

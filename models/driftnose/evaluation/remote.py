@@ -1,7 +1,7 @@
 """A running service as a method under test."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Any
@@ -39,12 +39,16 @@ class Remote:
             self._catch_up()
             self.client.device = device
 
-    def add(self, features: Floats, labels: Names | None = None) -> None:
+    def add(
+        self, features: Floats, labels: Names | None = None, amounts: Floats | None = None
+    ) -> None:
         if not self.created:
             self._create()
+        given = _given(range(len(features)), amounts)
         for rows in _calls(features):
             items = [
                 {"features": features[row], "label": None if labels is None else str(labels[row])}
+                | ({"amount": given[row]} if row in given else {})
                 for row in rows
             ]
             for stored in self.client.post_many("readings", items):
@@ -63,8 +67,11 @@ class Remote:
         self.client.call("POST", "/claims", body, repeatable=False)
         self.behind = True
 
-    def teach(self, ids: Ints, labels: Names) -> None:
-        self.client.label({self.ids[i]: str(label) for i, label in zip(ids, labels, strict=True)})
+    def teach(self, ids: Ints, labels: Names, amounts: Floats | None = None) -> None:
+        readings = [self.ids[i] for i in ids]
+        self.client.label(
+            dict(zip(readings, labels.tolist(), strict=True)), _given(readings, amounts)
+        )
         self.behind = True
 
     def predict(self, features: Floats) -> Names:
@@ -72,6 +79,10 @@ class Remote:
 
     def predict_proba(self, features: Floats) -> Floats:
         return np.array([[*answer["probabilities"].values()] for answer in self._answers(features)])
+
+    def predict_amount(self, features: Floats) -> Floats:
+        amounts = (answer["amount"] for answer in self._answers(features))
+        return np.array([[a["value"], a["low"], a["high"]] if a else [np.nan] * 3 for a in amounts])
 
     def close(self) -> None:
         with self.client:
@@ -102,6 +113,11 @@ class Remote:
         if not all(answers):
             raise ServiceError(f"the service has no model for the device {self.client.device}")
         return [answer for answer in answers if answer]
+
+
+def _given(keys: Sequence[int], amounts: Floats | None) -> dict[int, float]:
+    pairs = () if amounts is None else zip(keys, amounts.tolist(), strict=True)
+    return {key: amount for key, amount in pairs if not np.isnan(amount)}
 
 
 def _calls(features: Floats) -> list[range]:

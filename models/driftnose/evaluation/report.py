@@ -14,7 +14,7 @@ from driftnose.datasets.batches import Dataset
 from driftnose.evaluation import figures
 from driftnose.evaluation.comparisons import ALL, compare
 from driftnose.evaluation.protocols import PROTOCOLS, Protocol
-from driftnose.evaluation.scores import Result, labelling_efficiency
+from driftnose.evaluation.scores import Result, known_mean, labelling_efficiency
 
 CITED = ("driftnose", "numpy", "scipy", "scikit-learn", "torch")
 
@@ -42,6 +42,7 @@ class Section:
     def overview(self) -> list[Figure]:
         drawn = (
             figures.by_batch(self.results, self.batches),
+            figures.amounts_by_batch(self.results, self.batches),
             figures.by_labels(self.results),
             figures.by_class(self.results, self.classes),
             figures.reliability(self.results),
@@ -63,7 +64,11 @@ def render(datasets: Sequence[Dataset], results: Sequence[Result], command: str)
         section.results[_title(result)] = result
     loader = PackageLoader("driftnose.evaluation")
     templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    templates.filters |= {"plot": plots.embedded, "efficiency": labelling_efficiency}
+    templates.filters |= {
+        "plot": plots.embedded,
+        "efficiency": labelling_efficiency,
+        "known_mean": known_mean,
+    }
     return templates.get_template("report.html").render(
         datasets=datasets,
         sections=sections.values(),

@@ -10,6 +10,7 @@ from sklearn.metrics import confusion_matrix, f1_score, precision_recall_fscore_
 
 from driftnose.arrays import Floats, Ints, Names
 from driftnose.evaluation.protocols import PROTOCOLS, BatchOutcome
+from driftnose.monitoring.calibration import median_error
 
 LEI_ALPHA = 0.5
 BINS = 10  # of confidence, equally wide
@@ -30,6 +31,34 @@ def macro_f1(outcome: BatchOutcome) -> float:
     """Over the classes that the scored readings really have."""
     truth, said = outcome.batch.labels[outcome.scored], outcome.predictions[outcome.scored]
     return 100 * f1_score(truth, said, labels=np.unique(truth), average="macro", zero_division=0)
+
+
+def amount_error(outcome: BatchOutcome) -> float:
+    """The median relative error, whatever class was named; NaN if there is nothing to score.
+
+    An amount that got no estimate counts as estimated at 0, so leaving out hard ones cannot pay.
+    """
+    if outcome.estimates is None:
+        return np.nan
+    said = np.nan_to_num(outcome.estimates[outcome.scored, 0])
+    error = median_error(outcome.batch.amounts[outcome.scored], said)
+    return np.nan if error is None else 100 * error
+
+
+def amounts_covered(*outcomes: BatchOutcome) -> float:
+    """The share of all scored amounts that lie in their intervals; NaN if none has an interval."""
+    parts = [
+        np.c_[o.batch.amounts, o.estimates][o.scored & ~np.isnan(o.batch.amounts)]
+        for o in outcomes
+        if o.estimates is not None
+    ]
+    truth, _, low, high = np.concatenate([np.empty((0, 4)), *parts]).T
+    return np.nan if np.isnan(low).all() else 100 * float(((low <= truth) & (truth <= high)).mean())
+
+
+def known_mean(values: Floats) -> Floats:
+    """Over the first axis, leaving out NaN; NaN where nothing is left."""
+    return np.ma.masked_invalid(values).mean(0, keepdims=True).filled(np.nan)[0]
 
 
 def labelling_efficiency(curve: Floats) -> Floats:
@@ -95,6 +124,7 @@ class Result:
     trial: Trial
     runs: dict[int, list[BatchOutcome]]
     dataset: str = ""
+    amounts: bool = False  # whether they were given and scored
 
     @cached_property
     def answers(self) -> Answers:
@@ -109,6 +139,20 @@ class Result:
     def by_batch(self) -> Floats:
         """Accuracy as (seeds, batches)."""
         return np.array([[accuracy(outcome) for outcome in run] for run in self.runs.values()])
+
+    def amount_errors(self) -> Floats:
+        """The median relative error as (seeds, batches)."""
+        return np.array([[amount_error(outcome) for outcome in run] for run in self.runs.values()])
+
+    def amount_summary(self) -> dict[str, float | None]:
+        """The error is the mean of the batches' medians, and the interval is over seeds."""
+        by_seed = [v for v in known_mean(self.amount_errors().T).tolist() if not np.isnan(v)]
+        covered = amounts_covered(*(outcome for run in self.runs.values() for outcome in run))
+        return {
+            "amount_error": float(np.mean(by_seed)) if by_seed else None,
+            "amount_interval": interval(by_seed),
+            "amounts_covered": None if np.isnan(covered) else covered,
+        }
 
     def by_seed(self) -> list[float]:
         """The mean over batches, as in the papers; for a stream, over readings."""

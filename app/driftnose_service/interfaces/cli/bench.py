@@ -2,7 +2,7 @@ import re
 import shlex
 import signal
 import sys
-from itertools import product
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -45,6 +45,9 @@ def bench(
     labels: Annotated[
         list[int] | None, Option(min=0, help="Labels a batch.", show_default="20")
     ] = None,
+    amounts: Annotated[
+        bool, Option("--amounts", help="Give amounts with the labels, and score the estimates.")
+    ] = False,
     papers: Annotated[bool, Option("--papers", help="Rebuild both papers' tables.")] = False,
     seeds: Annotated[int, Option(min=1, max=100, help="How many shuffles.")] = 3,
     out: Annotated[Path, Option(help="Where the report and CSV files go.")] = Path("bench-results"),
@@ -69,7 +72,7 @@ def bench(
 
     from driftnose.client import ServiceError
     from driftnose.datasets.batches import Columns
-    from driftnose.evaluation.bench import PAPERS, run
+    from driftnose.evaluation.bench import PAPERS, check, grid, has_amounts, run
     from driftnose.evaluation.remote import Address
     from driftnose.evaluation.report import render
     from driftnose.evaluation.scores import Trial
@@ -77,10 +80,10 @@ def bench(
 
     trials = list(PAPERS) if papers else []
     if method or protocol or labels or not papers:
-        grid = product(
+        chosen = grid(
             protocol or ["held-out-1"], method or ["auto", "al-dc-er+elm"], labels or [20]
         )
-        trials = list(dict.fromkeys([*trials, *(Trial(*choice) for choice in grid)]))
+        trials = list(dict.fromkeys([*trials, *chosen]))
     named = (label_column, batch_column, date_column, group_column)
     sys.path.append(str(Path.cwd()))  # where a user's own method is likely to lie
     service = None
@@ -89,6 +92,10 @@ def bench(
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
     try:
         datasets = _read(data or [UCI_FOLDER], Columns(*named, ignore or (), period, day_first))
+        for dataset in datasets:
+            check(dataset, trials)
+        if amounts and not any(map(has_amounts, datasets)):
+            raise ValueError("--amounts needs a column of amounts, and no data set has one")
         out.mkdir(parents=True, exist_ok=True)
         with progress_bar() as progress, threadpool_limits(1):
             batches = sum(len(dataset.batches) - 1 for dataset in datasets)
@@ -98,7 +105,9 @@ def bench(
                 progress.update(task, advance=1, description=f"{trial.protocol} {trial.method}")
 
             results = [
-                r for one in datasets for r in run(one, trials, range(seeds), advance, service)
+                r
+                for one in datasets
+                for r in run(one, trials, range(seeds), advance, service, amounts)
             ]
         write_tables(out, results)
         report = render(datasets, results, _command(context))
@@ -148,9 +157,22 @@ def _command(context: Context) -> str:
 
 def _print(results: list["Result"]) -> None:
     header = ("protocol", "method", "labels", "accuracy", "± 95 %", "macro-F1", "calibration error")
+    _print_table(header, [result.summary().values() for result in results])
+    if gauged := [result for result in results if result.amounts]:
+        echo()
+        _print_table(
+            (*header[:3], "amount error", "± 95 %", "covered"),
+            [
+                [*[*r.summary().values()][:3], *r.amount_summary().values(), r.dataset]
+                for r in gauged
+            ],
+        )
+
+
+def _print_table(header: Sequence[str], rows: Iterable[Iterable[str | float | None]]) -> None:
     table = Table(*header, "data set", box=None)
-    for result in results:
-        cells = (f"{v:.2f}" if isinstance(v, float) else v for v in result.summary().values())
+    for row in rows:
+        cells = (f"{v:.2f}" if isinstance(v, float) else v for v in row)
         table.add_row(*(Text(cell or "") for cell in cells))
     Console(width=140).print(table)
 
