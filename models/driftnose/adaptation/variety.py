@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.linalg import eigh
 
-from driftnose.arrays import Floats, Ints, squared_distances
+from driftnose.arrays import Floats, Ints, squared_distances, thin
 from driftnose.gaussians import class_means
 
 RIDGE = 0.03  # is added to each variance within the classes, as a share of their mean
 LEAST_SPREAD = 0.2  # of the source's variance; ageing sensors keep more than this
 LEAST_SHARE = 0.1  # of an even share of the pool, for a class to count
-MOST_AXES = 256  # of the source; wider readings are reduced to these first
+SAMPLED = 600  # labelled readings, within whose span the axes are sought
 
 
 def shows_most_classes(z: Floats, targets: Ints, pool: Floats) -> bool:
@@ -33,7 +33,7 @@ def shows_most_classes(z: Floats, targets: Ints, pool: Floats) -> bool:
 
 def _discriminant(z: Floats, targets: Ints, classes: int) -> tuple[Floats, Floats]:
     """Fisher's axes (d, k) of centred readings, and the variance along each: 1 within a class."""
-    basis = np.linalg.svd(z, full_matrices=False)[2][:MOST_AXES].T
+    basis = np.linalg.svd(z[thin(np.arange(len(z)), SAMPLED)], full_matrices=False)[2].T
     means = class_means(z := z @ basis, targets, classes)
     within = (z - means[targets]).T @ (z - means[targets]) / len(z)
     within += max(RIDGE * within.trace() / len(basis), 1e-6) * np.eye(len(within))
