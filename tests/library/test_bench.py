@@ -12,8 +12,10 @@ from typer.testing import CliRunner
 from driftnose.datasets.batches import Dataset
 from driftnose.evaluation.bench import PAPERS, grid, run
 from driftnose.evaluation.comparisons import ALL, compare
+from driftnose.evaluation.figures import by_batch
 from driftnose.evaluation.methods import resolve
 from driftnose.evaluation.protocols import PROTOCOLS, BatchOutcome, play
+from driftnose.evaluation.report import render
 from driftnose.evaluation.scores import Answers, Result, Trial, interval
 from driftnose.learner import Learner
 from driftnose.loop import Loop
@@ -187,6 +189,24 @@ def test_paired_tests_count_batches_and_not_seeds(seeds):
     assert (lead.better, lead.worse, lead.wins, lead.pairs) == ("good", "poor", 7, 7)
     assert (lead.lead, lead.p, lead.adjusted_p) == pytest.approx((400 / 72, 2 / 2**7, 3 / 2**7))
     assert (tie.wins, tie.losses, tie.p) == (0, 0, 1)
+
+
+def test_error_bars_stay_within_what_an_accuracy_can_be():
+    every, part = np.ones(72, dtype=bool), DATA.batches[0]
+    said = part.labels, np.full(72, "ethanol")
+    runs = {
+        seed: [BatchOutcome(part, every, every, [], own, None)] for seed, own in enumerate(said)
+    }
+    bars = by_batch({"any": Result(Trial("chained", "any", 0), runs)}, ["1"]).data[0].error_y
+    assert (*bars.array, *bars.arrayminus) == pytest.approx((100 / 3, 200 / 3))
+
+
+def test_a_method_has_one_row_though_it_took_labels_on_one_data_set_only():
+    [asking] = run(DATA, [Trial("chained", "margin", 2)], [0])
+    runs = {0: [replace(outcome, picked=outcome.picked[:0]) for outcome in asking.runs[0]]}
+    results = [asking, replace(asking, runs=runs, dataset="other")]
+    page = render([DATA, replace(DATA, name="other")], results, "")
+    assert page[: page.index("</table>")].count("<th>margin") == 1
 
 
 def test_the_papers_trials_all_resolve():

@@ -24,8 +24,10 @@ def by_batch(results: Results, batches: list[str]) -> Figure:
     traces = []
     for number, (title, result) in enumerate(results.items()):
         scores = result.by_batch()
-        bars = {"array": [interval(own) for own in scores.T.tolist()], "thickness": 1, "width": 2}
-        traces.append(_line(number, title, np.arange(len(batches)), scores.mean(0), error_y=bars))
+        means, halves = scores.mean(0), [interval(own) or 0 for own in scores.T.tolist()]
+        up, down = (np.minimum(halves, room).tolist() for room in (100 - means, means))
+        bars = {"array": up, "arrayminus": down, "thickness": 1, "width": 2 * (len(scores) > 1)}
+        traces.append(_line(number, title, np.arange(len(batches)), means, error_y=bars))
     xaxis = {"title": "batch", **named_axis(batches, most=16)}
     return _lines("Accuracy by batch", traces, xaxis=xaxis, yaxis=ACCURACY | {"maxallowed": 102})
 

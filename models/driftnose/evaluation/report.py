@@ -14,7 +14,7 @@ from driftnose.datasets.batches import Dataset
 from driftnose.evaluation import figures
 from driftnose.evaluation.comparisons import ALL, compare
 from driftnose.evaluation.protocols import PROTOCOLS, Protocol
-from driftnose.evaluation.scores import Result, known_mean, labelling_efficiency
+from driftnose.evaluation.scores import Result, Trial, known_mean, labelling_efficiency
 
 CITED = ("driftnose", "numpy", "scipy", "scikit-learn", "torch")
 
@@ -57,11 +57,12 @@ class Section:
 def render(datasets: Sequence[Dataset], results: Sequence[Result], command: str) -> str:
     """`results` holds the same trials for each data set, and `command` is what ran them."""
     by_name = {dataset.name: dataset for dataset in datasets}
+    titles = {result.trial: _title(result.trial, results) for result in results}
     sections: dict[tuple[str, str], Section] = {}
     for result in results:
         key = result.dataset, result.trial.protocol
         section = sections.setdefault(key, Section(by_name[key[0]], key[1], {}))
-        section.results[_title(result)] = result
+        section.results[titles[result.trial]] = result
     loader = PackageLoader("driftnose.evaluation")
     templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     templates.filters |= {
@@ -72,7 +73,7 @@ def render(datasets: Sequence[Dataset], results: Sequence[Result], command: str)
     return templates.get_template("report.html").render(
         datasets=datasets,
         sections=sections.values(),
-        across=_across(results),
+        across=_across(results, titles),
         comparisons=compare(results),
         ALL=ALL,
         protocols=PROTOCOLS,
@@ -84,18 +85,21 @@ def render(datasets: Sequence[Dataset], results: Sequence[Result], command: str)
     )
 
 
-def _title(result: Result) -> str:
-    trial = result.trial
+def _title(trial: Trial, results: Sequence[Result]) -> str:
+    """The same for all data sets, so that they share a row."""
+    runs = (run for result in results if result.trial == trial for run in result.runs.values())
     budget = f" ({trial.labels} label{'s' * (trial.labels != 1)})"
-    takes_labels = any(len(outcome.picked) for run in result.runs.values() for outcome in run)
+    takes_labels = any(len(outcome.picked) for run in runs for outcome in run)
     return trial.method + budget * (takes_labels and PROTOCOLS[trial.protocol].split != "stream")
 
 
-def _across(results: Sequence[Result]) -> dict[tuple[str, str], dict[str, float]]:
+def _across(
+    results: Sequence[Result], titles: dict[Trial, str]
+) -> dict[tuple[str, str], dict[str, float]]:
     """Accuracy as {(protocol, title): {data set: mean}}."""
     table: dict[tuple[str, str], dict[str, float]] = {}
     for result in results:
-        row = table.setdefault((result.trial.protocol, _title(result)), {})
+        row = table.setdefault((result.trial.protocol, titles[result.trial]), {})
         row[result.dataset] = float(np.mean(result.by_seed()))
     return table
 
