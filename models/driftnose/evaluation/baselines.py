@@ -8,11 +8,11 @@ from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.pipeline import make_pipeline
 
 from driftnose.adaptation.scaler import LogScaler
-from driftnose.amounts.design import KNEE
 from driftnose.arrays import Floats, Ints, Names, margins
 
 NEW_LABEL_WEIGHT = 10  # against 1 for a label of the calibration
 READINGS_A_LABEL = 50  # the pace of margin sampling on a stream
+KNEE = 0.08  # of a class's median amount; errors are relative above it
 HIGHEST = 50.0  # of asinh(amount / knee), so that a wild reading cannot overflow
 PENALTIES = np.logspace(-1, 3, 9)  # of the ridge regression
 
