@@ -50,7 +50,9 @@ def _text_sheet(source: Source) -> Sheet | None:
     if 50 * text.count("\0") > len(text) or text.lstrip().startswith(("<?xml", "<!", "<html")):
         raise _unknown(source)
     telling = _telling(head)
-    if pairs.is_json(telling) and not _heads_json_cells(head):
+    if pairs.is_json(telling):
+        if separator := _beside_json_cells(head):
+            return _delimited(source, separator)
         fields = pairs.Fields.of(list(map(pairs.json_values, head)))
         return sheet_of(lambda: pairs.json_rows(source.lines(), fields), names=fields.names)
     if not (opening := opening_of(telling)) and pairs.is_paired([t[:2000] for t in telling]):
@@ -68,9 +70,12 @@ def _telling(head: list[str]) -> list[str]:
     return lines[start - "".join(lines[:start]).count('"') % 2 :]  # not from within a quoted cell
 
 
-def _heads_json_cells(head: list[str]) -> bool:
-    """Whether the first line names columns beside one of JSON, as in `time,payload,label`."""
-    return "{" not in head[0] and head[0].count(",") > 1 and '"{""' in head[-1]
+def _beside_json_cells(head: list[str]) -> str | None:
+    """The separator, if the first line names columns beside one of JSON: `time,payload,label`."""
+    around = re.sub(r"\{.*\}", "", head[-1])
+    separators = "\t;," if '"{""' in head[-1] else "\t;"
+    fitting = (s for s in separators if 1 < head[0].count(s) <= around.count(s))
+    return None if "{" in head[0] else next(fitting, None)
 
 
 def _delimited(source: Source, separator: str, opening: str = "") -> Sheet | None:

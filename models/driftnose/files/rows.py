@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from driftnose.files.cells import looks_numeric
 from driftnose.files.faults import Fault
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # in order of trust: a comma may be a decimal mark
-MOST_CELLS = 100_000  # of a row
+MOST_CELLS, TELLING_CELLS = 100_000, 100  # of a row
 # What a serial monitor puts before each line: `12:01:00.123 -> `, or `[2026-02-03 12:01:00] `.
 _MOMENT = r"(?:\d{1,4}[./-]\d\d?[./-]\d{1,4}[ T])?\d\d?:\d\d:\d\d(?:[.:]\d+|,\d{3}(?=[ \]]))?"
 _AFTER_MOMENT = (
@@ -86,9 +87,19 @@ def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
 
 
 def separator_of(lines: list[str]) -> str:
-    """The first of SEPARATORS that splits most lines."""
+    """The first of SEPARATORS that splits most lines, unless only a later one finds numbers."""
+    wordy = None
     for separator in SEPARATORS:
-        widths = [row.filled for row in split(lines, separator) if row.filled]
-        if 2 * sum(width > 1 for width in widths) > len(widths):
-            return separator
-    return ";"  # one column; a comma in it is then a decimal mark
+        if wordy and separator == " ":  # any sentence may hold numbers
+            break
+        rows = [row for row in split(lines, separator) if row.filled]
+        if 2 * sum(row.filled > 1 for row in rows) > len(rows):
+            needed = 2 if wordy else 1
+            if 2 * sum(_numbers_in(row) >= needed for row in rows) > len(rows):
+                return separator
+            wordy = wordy or separator
+    return wordy or ";"  # one column; a comma in it is then a decimal mark
+
+
+def _numbers_in(row: Row) -> int:
+    return sum(looks_numeric(cell.strip()) for cell in row.cells[:TELLING_CELLS])
