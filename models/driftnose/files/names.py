@@ -9,7 +9,7 @@ from unicodedata import normalize
 from driftnose.files.options import Role
 
 # Beside the roles: names that say what they do only if the column's values agree.
-Hint = Role | Literal["maybe label", "maybe time", "sensor name", "value", "index"]
+Hint = Role | Literal["maybe label", "maybe time", "sensor name", "value", "index", "state"]
 
 SECONDS = {"us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86_400.0}
 _TIME_UNITS = {
@@ -34,12 +34,12 @@ _CLIMATE = (
     r"|altitude|dew ?point|heat ?index|(dht|sht|aht|bm[ep])\d* [thp]"
 )
 _PART = r"(mq|tgs|mics|sgp|ccs|gm) ?\d+\w?|t?voc|eco2"  # these measure, and are never dosed
-CLIMATE_UNIT = re.compile(r"[°º*] ?[CF]\b|℃|% ?RH|\b([hk]Pa|mbar)\b")
+CLIMATE_UNIT = re.compile(r"[°º*] ?[CF]\b|℃|% ?RH|\b([hk]Pa|mbar)\b|^φ\W+%")
 
 # The first pattern that matches all of a name's words decides.
 _PATTERNS: list[tuple[Hint, str]] = [
-    ("metadata", r"(predicted|pred|prediction|received|metadata)( .*)?"),
-    ("label", rf"(.* )?({_CLASS})( name| id| no| number)?|ground truth"),
+    ("metadata", r"(predicted|pred|prediction|metadata)( .*)?|(.* )?set ?point( .*)?"),
+    ("label", rf"(.* )?({_CLASS})( name| id| no| number| tag)?|ground truth"),
     ("label", rf"({_SMELL}) ?(type|name|kind)"),
     ("sensor", rf"(.* )?({_PART}) (.* )?(conc|concentration)( .*)?"),
     ("amount", r"(.* )?(conc|concentration|amount)( .*)?|pp[mb]"),
@@ -57,7 +57,10 @@ _PATTERNS: list[tuple[Hint, str]] = [
     ("value", r"(sensor )?(value|val|state|reading)"),
     ("time", r"(measured|created|recorded|updated) ?at|last (changed|updated)|x value"),
     ("time", rf"(({_TIME}|stamp|utc|local) ?)+( ({_TIME_UNIT}))?|millis|ms|seconds|day"),
-    ("maybe time", rf"(.* )?({_MAYBE_TIME})( .*)?|ts|t|(t |(?=..))({_TIME_UNIT})"),
+    (
+        "maybe time",
+        rf"(.* )?({_MAYBE_TIME})( .*)?|received( at| on)?|ts|t|(t |(?=..))({_TIME_UNIT})",
+    ),
     ("context", rf"(.* )?({_CLIMATE})\d*( .*)?|ah|alt"),
     ("index", r"|unnamed \d+|index|index level \d"),
     ("metadata", r"idx|row|(sr? |sl )?no|nr|n|number|count|counter|seq"),
@@ -69,7 +72,8 @@ _PATTERNS: list[tuple[Hint, str]] = [
     ("metadata", r"flow( ?rate)?|heater( voltage| step| state)?|volume|dilution|valve|pump|fan"),
     ("metadata", r"lat|latitude|lon|lng|longitude|elevation|year|month|week|table"),
     ("metadata", r"(notes?|comments?|remarks?|status|operator|units?|phase|location|site)( .*)?"),
-    ("metadata", r"(.* )?(version|firmware|fw)"),
+    ("metadata", r"(.* )?(version|firmware|fw)|received .*"),
+    ("state", r"(.* )?(status|flag|valid|alarm|alert|fault|error|mode|open|relay|gas index)"),
 ]
 _HINTS = [(hint, re.compile(pattern)) for hint, pattern in _PATTERNS]
 _SENSOR = re.compile(
@@ -85,12 +89,15 @@ def words(name: str) -> str:
     """
     bare = re.sub(r"(?<=.)[(\[/°].*", "", name[:200])
     bare = re.sub(r"[\u0300-\u036f]", "", normalize("NFD", bare))  # accents
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare).lower()))
+    bare = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=[A-Z][a-z]{2})", " ", bare)
+    return " ".join(re.findall(r"[^\W_]+", bare.lower()))
 
 
 def hint_of(name: str) -> Hint | None:
     if name.strip() == "NO":  # nitric oxide, and not a row's number
         return "sensor"
+    if name.startswith("__"):  # a database's own field
+        return "metadata"
     said = words(name)
     found = next((hint for hint, pattern in _HINTS if pattern.fullmatch(said)), None)
     found = found or ("sensor" if _SENSOR.fullmatch(said) else None)

@@ -12,7 +12,8 @@ from driftnose.files.patterns import MOST_CLASSES, has_few_whole_numbers
 from driftnose.files.roles import Layout
 from driftnose.files.sheet import Sheet
 
-UNTOLD = (None, "sensor name", "value", "index")  # hints that do not say what a column of words is
+# Hints that do not say what a column of words is.
+UNTOLD = (None, "sensor name", "value", "index", "state")
 PREVIEWED_ROWS, PREVIEWED_COLUMNS = 5, 200
 _WITH_UNIT = re.compile(r"-?[\d.,]+ (\D{1,12})")
 
@@ -48,7 +49,10 @@ def ask_about_labels(sheet: Sheet, layout: Layout, is_trace: bool, labelled: boo
         for n in set(layout.having("metadata")) - layout.given:
             cells = [cell for cell in sheet.columns[n] if parse_label(cell)]
             few_words = 2 <= len(set(cells)) <= min(MOST_CLASSES, len(cells) / 2)
-            if few_words and not sheet.numeric[n] and hint_of(layout.names[n]) in UNTOLD:
+            hint = hint_of(layout.names[n])
+            if few_words and sheet.numeric[n] and hint == "state" and not is_trace:
+                raise _question(sheet, layout, n, "a few whole numbers", "metadata")
+            if few_words and not sheet.numeric[n] and hint in UNTOLD:
                 raise _question(sheet, layout, n, f"the words {listed(set(cells), 3)}", "metadata")
 
 

@@ -1,5 +1,6 @@
 """Give each column a role: by the options, else by the project, else by its name and its values."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -104,6 +105,8 @@ def _inferred(sheet: Sheet, n: int, hint: Hint | None) -> Role:
             return "metadata"
         case "label" | "amount" | "sample" | "key" | "device" | "file" | "metadata":
             return hint
+        case "state":
+            return "metadata"
         case "index":
             return "time" if dated else "metadata"
         case "maybe label" if not numeric or has_few_whole_numbers(values):
@@ -132,7 +135,12 @@ def _inferred(sheet: Sheet, n: int, hint: Hint | None) -> Role:
 
 
 def _is_climate_initial(name: str, names: list[str]) -> bool:
-    """H and P stand for humidity and pressure beside a T, unless the sensors are lettered."""
+    """H and P stand for humidity and pressure beside a T, unless the sensors are lettered.
+
+    T1 is a temperature beside columns that are named as sensors, such as R1.
+    """
+    if re.fullmatch(r"t ?\d", name):
+        return "sensor" in map(hint_of, names)
     if name not in ("h", "p"):
         return name == "t"
     others = set(map(words, names))
@@ -187,7 +195,8 @@ def _keep_one_of_each(sheet: Sheet, layout: Layout, hints: list[Hint | None]) ->
 
 
 def preference(name: str) -> int:
-    return (*PREFERRED, words(name)).index(words(name))
+    said = words(name)
+    return (*PREFERRED, said).index(said) + said.startswith("received")
 
 
 def _located(
