@@ -62,3 +62,51 @@ def test_the_time_of_receipt_stands_in_for_a_missing_one():
     assert first(content)[1].facts[1].measured_at.minute == 1
     content = beside("received,created_at", [f"2026-02-04,2026-02-03 08:0{n}" for n in range(8)])
     assert first(content)[1].facts[0].measured_at.day == 3
+
+
+@pytest.mark.parametrize(("name", "unit"), [("CO (ppm)", ""), ("dosed", "ppb")])
+def test_a_few_concentrations_could_be_set_points(name, unit):
+    content = beside(name, [f"{n // 20 * 250}{unit}" for n in range(40)], SNIFF)
+    with pytest.raises(Fault, match="set points"):
+        first(content)
+    assert first(content, roles={name: "amount"})[0].columns == NAMES
+    assert first(content, roles={name: "sensor"})[0].columns == [*NAMES, name]
+
+
+def test_a_stuck_part_and_a_varying_concentration_are_sensors():
+    assert len(first(beside("eCO2 (ppm)", [400] * 40, SNIFF))[0].columns) == 4
+    assert len(first(beside("CO (ppm)", SNIFF[:, 0] + 9, SNIFF))[0].columns) == 4
+
+
+def test_one_negative_number_could_stand_for_missing_values():
+    content = beside("MQ9", [310, 720, -999, 705, 333, -999, 301, 740])
+    with pytest.raises(Fault, match="--missing -999"):
+        first(content)
+    assert len(first(content, missing=["-999"])[1].values) == 6
+    assert len(first(content, roles={"MQ9": "sensor"})[1].values) == 8
+    assert len(first(content.replace("301", "-301"))[1].values) == 8
+
+
+def test_none_is_no_label_among_numbers_and_in_doubt_among_words():
+    assert (
+        labels(beside("label", ["1.0", "None", "2", "unlabeled"] * 2)) == ["1", None, "2", None] * 2
+    )
+    content = beside("label", ["tea", "None"] * 4)
+    with pytest.raises(Fault, match="--missing None"):
+        first(content)
+    assert labels(content, missing=["None"]) == ["tea", None] * 4
+    assert labels(content, label_column="label") == ["tea", "None"] * 4
+    assert labels(content, Project(classes=["None"])) == ["tea", "None"] * 4
+
+
+def test_the_names_of_values_are_no_labels():
+    with pytest.raises(Fault, match="names of values"):
+        first("".join(f"Sensor {n}\nRaw: {row[n]}\n" for row in SNIFF for n in (1, 2)))
+
+
+def test_words_in_a_later_file_do_not_become_metadata_in_silence():
+    project = Project(columns=NAMES, dimension=3, classes=["tea"])
+    with pytest.raises(Fault, match="--label-column Drink"):
+        first(beside("Drink", ["tea"] * 8), project)
+    part, _ = first(beside("Drink", ["gin", "rum"] * 4), project)
+    assert "Drink could be labels; if so, give --label-column Drink" in part.notes

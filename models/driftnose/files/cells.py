@@ -16,6 +16,7 @@ UNIT = (
 )
 NOTHING = {"", "nan", "#n/a", "n/a", "na", "<na>", "null", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
 NO_LABEL = {*NOTHING, "pending", "tbd", "?", "#value!", "#ref!", "#name?", "#div/0!"}
+NO_LABEL |= {"unlabeled", "unlabelled"}
 CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:[.,:]\d+)?))?(?:\s?([AaPp])[Mm])?")
 STOPWATCH = re.compile(r"(\d\d?):(\d\d[.,]\d+)")  # a spreadsheet shows fractions of a second so
 COMPACT_DATE = re.compile(r"20\d\d[01]\d[0-3]\d([0-2]\d{5})?")

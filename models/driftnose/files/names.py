@@ -104,6 +104,10 @@ def hint_of(name: str) -> Hint | None:
     return found or ("context" if CLIMATE_UNIT.search(name) else None)
 
 
+def names_a_part(name: str) -> bool:
+    return bool(re.search(rf"\b({_PART})\b", words(name)))
+
+
 def time_unit_of(name: str) -> str | None:
     """
     >>> time_unit_of("Timestamp_ms"), time_unit_of("Time (s)"), time_unit_of("time")

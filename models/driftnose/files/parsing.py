@@ -61,7 +61,7 @@ class Parser:
         label, amount = said.get("label"), said.get("amount")
         return Facts(
             row.line,
-            label and self._class_of(label),
+            label and self.class_of(label),
             self._amount(amount) if amount else None,
             said.get("sample"),
             said.get("device"),
@@ -80,8 +80,16 @@ class Parser:
         roles: tuple[Role, ...] = ("label", "amount", "sample", "device", "key", "file")
         return {role: n for role in roles if (n := self.layout.column(role)) is not None}
 
-    def _class_of(self, cell: str) -> str | None:
-        """A class that the project already spells as `1.0` keeps that name."""
+    @cached_property
+    def _numbered_classes(self) -> bool:
+        columns = (self.sheet.columns[n] for n in self.layout.having("label"))
+        classes = {cell for cells in columns for cell in cells if _label(cell)} - {"None"}
+        return bool(classes) and all(map(looks_numeric, classes))
+
+    def class_of(self, cell: str) -> str | None:
+        """A class that the project already spells as `1.0` or `None` keeps that name."""
+        if cell == "None" and self._numbered_classes and cell not in self.project.classes:
+            return None
         if cell in self.numbers.missing or not (label := _label(cell)):
             return None
         return cell if label != cell and cell in self.project.classes else label

@@ -41,3 +41,8 @@ def counts(values: Floats) -> bool:
 def has_few_whole_numbers(values: Floats) -> bool:
     distinct = np.unique(values[~np.isnan(values)])
     return 0 < len(distinct) <= MOST_CLASSES and bool(np.isin(distinct, range(-1, 100)).all())
+
+
+def has_few_levels(values: Floats) -> bool:
+    """Whether a few values each come again and again."""
+    return len(np.unique(values)) <= min(MOST_CLASSES, len(values) / 3)

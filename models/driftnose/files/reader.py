@@ -16,7 +16,12 @@ from driftnose.files.kinds import kind_of, step_numbers, wants_traces
 from driftnose.files.names import words
 from driftnose.files.options import COLUMN_OPTIONS, Answers, Options, Project
 from driftnose.files.parsing import Parser
-from driftnose.files.questions import ask_about_labels, preview
+from driftnose.files.questions import (
+    ask_about_label_cells,
+    ask_about_labels,
+    ask_about_sensors,
+    preview,
+)
 from driftnose.files.records import Facts, Part, Readings, Trace, facts_in
 from driftnose.files.reshaping import (
     runs_across,
@@ -161,9 +166,12 @@ def _read_as_its_kind(parser: Parser, listed: Facts) -> Part:
     if kind in ("manifest", "results"):
         return read_manifest(parser) if kind == "manifest" else read_results(parser)
     sensors = len(parser.layout.having("sensor"))
-    if not project.names and project.dimension != sensors:
-        labelled = listed.label or options.given & {"labels", "label", "labels_from"}
-        ask_about_labels(parser.sheet, parser.layout, kind == "traces", bool(labelled))
+    if is_first := not project.names and project.dimension != sensors:
+        ask_about_sensors(parser, kind == "traces")
+    if options.labels and "label" in parser.layout.roles:
+        ask_about_label_cells(parser)
+    elif not (listed.label or options.given & {"labels", "label", "labels_from"}):
+        ask_about_labels(parser, kind == "traces", is_first)
     if kind == "table":
         return read_table(parser)
     for n in step_numbers(parser):
