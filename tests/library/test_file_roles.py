@@ -110,3 +110,9 @@ def test_words_in_a_later_file_do_not_become_metadata_in_silence():
         first(beside("Drink", ["tea"] * 8), project)
     part, _ = first(beside("Drink", ["gin", "rum"] * 4), project)
     assert "Drink could be labels; if so, give --label-column Drink" in part.notes
+
+
+def test_noise_about_one_level_could_be_a_recording():
+    rows = [[300 + 5 * (n * n % 5), 200 - 4 * (n % 3), 100 + 4 * (n % 2)] for n in range(30)]
+    with pytest.raises(Fault, match="--as traces"):
+        first(lines([NAMES, *rows]))

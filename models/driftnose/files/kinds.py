@@ -20,7 +20,7 @@ SLOWEST_ELAPSED_STEP = 60
 TIMED_ROWS = 200
 # A column's step-to-step deviation over its whole deviation is 1.4 if its rows are independent.
 SMOOTH, ROUGH = 0.5, 0.9
-FLAT = 0.01  # of its level; readings of different things vary more
+FLAT = 0.03  # of its level; readings of different things vary more
 
 
 class KindInDoubt(Fault):
