@@ -116,3 +116,8 @@ def test_noise_about_one_level_could_be_a_recording():
     rows = [[300 + 5 * (n * n % 5), 200 - 4 * (n % 3), 100 + 4 * (n % 2)] for n in range(30)]
     with pytest.raises(Fault, match="--as traces"):
         first(lines([NAMES, *rows]))
+
+
+def test_a_boot_line_as_wide_as_the_readings_is_no_header():
+    part, _ = first("ets Jan 8 2013,rst cause:2, boot mode:(3,6)\n" + lines(SNIFF[:, [0, 1, 2, 1]]))
+    assert part.columns == ["s1", "s2", "s3", "s4"]

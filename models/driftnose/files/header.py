@@ -117,7 +117,9 @@ def _may_be_header(row: Row, shape: Shape) -> bool:
     filled = [cell for cell in row.cells if cell]
     if len(filled) < min(shape.width, max(2, 0.6 * shape.width)) or row.filled < shape.width - 1:
         return False
-    if looks_like_time(row.cells[0]) or any(re.search(r"\w:0x|\.\.\.$", cell) for cell in filled):
+    if looks_like_time(row.cells[0]) or any(
+        re.search(r"\w:(0x|\(\d)|\.\.\.$", cell) for cell in filled
+    ):
         return False
     if row.filled != shape.width and not _names_something(filled):
         return False

@@ -96,7 +96,7 @@ def words(name: str) -> str:
 def hint_of(name: str) -> Hint | None:
     if name.strip() == "NO":  # nitric oxide, and not a row's number
         return "sensor"
-    if name.startswith("__"):  # a database's own field
+    if name == "__v":  # MongoDB's version of a record
         return "metadata"
     said = words(name)
     found = next((hint for hint, pattern in _HINTS if pattern.fullmatch(said)), None)
