@@ -74,17 +74,19 @@ def test_a_few_concentrations_could_be_set_points(name, unit):
 
 
 def test_a_stuck_part_and_a_varying_concentration_are_sensors():
-    assert len(first(beside("eCO2 (ppm)", [400] * 40, SNIFF))[0].columns) == 4
+    assert len(first(beside("eCO2 (ppm)", [400] * 20 + [450] * 20, SNIFF))[0].columns) == 4
+    assert len(first(beside("CO2 (ppm)", [400] * 40, SNIFF))[0].columns) == 4
+    assert len(first(beside("CO (ppm)", [3, 4] * 20, SNIFF))[0].columns) == 4
     assert len(first(beside("CO (ppm)", SNIFF[:, 0] + 9, SNIFF))[0].columns) == 4
 
 
 def test_one_negative_number_could_stand_for_missing_values():
-    content = beside("MQ9", [310, 720, -999, 705, 333, -999, 301, 740])
+    content = beside("MQ9", [310, 720, -999, 705, 333, -999, 301, 740] * 2, [*TABLE] * 2)
     with pytest.raises(Fault, match="--missing -999"):
         first(content)
-    assert len(first(content, missing=["-999"])[1].values) == 6
-    assert len(first(content, roles={"MQ9": "sensor"})[1].values) == 8
-    assert len(first(content.replace("301", "-301"))[1].values) == 8
+    assert len(first(content, missing=["-999"])[1].values) == 12
+    assert len(first(content, roles={"MQ9": "sensor"})[1].values) == 16
+    assert len(first(content.replace("301", "-301"))[1].values) == 16
 
 
 def test_none_is_no_label_among_numbers_and_in_doubt_among_words():

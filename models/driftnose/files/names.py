@@ -33,7 +33,7 @@ _CLIMATE = (
     r"|kelemba[bp]an|湿度|press?|\w*pressure|press?(ion|ione|ao)|(luft)?druck|tekanan|气压"
     r"|altitude|dew ?point|heat ?index|(dht|sht|aht|bm[ep])\d* [thp]"
 )
-_PART = r"(mq|tgs|mics|sgp|ccs|gm) ?\d+\w?|t?voc|eco2"  # these measure, and are never dosed
+_PART = r"(mq|tgs|mics|sgp|ccs|gm) ?\d+\w?|t?voc|e ?co2"  # these measure, and are never dosed
 CLIMATE_UNIT = re.compile(r"[°º*] ?[CF]\b|℃|% ?RH|\b([hk]Pa|mbar)\b|^φ\W+%")
 
 # The first pattern that matches all of a name's words decides.

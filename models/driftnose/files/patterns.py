@@ -43,6 +43,9 @@ def has_few_whole_numbers(values: Floats) -> bool:
     return 0 < len(distinct) <= MOST_CLASSES and bool(np.isin(distinct, range(-1, 100)).all())
 
 
-def has_few_levels(values: Floats) -> bool:
-    """Whether a few values each come again and again."""
-    return len(np.unique(values)) <= min(MOST_CLASSES, len(values) / 3)
+def is_dosed(values: Floats, is_trace: bool) -> bool:
+    """Whether it keeps to a few levels, and holds each in a trace. One level above 0 is stuck."""
+    levels = np.unique(values)
+    if len(levels) > min(MOST_CLASSES, len(values) / 3) or (len(levels) == 1 and levels[0]):
+        return False
+    return not is_trace or bool((np.diff(values) != 0).mean() <= 0.1)

@@ -9,14 +9,14 @@ from driftnose.files.faults import Fault, Preview, listed
 from driftnose.files.names import hint_of, names_a_part
 from driftnose.files.options import Role
 from driftnose.files.parsing import Parser
-from driftnose.files.patterns import MOST_CLASSES, has_few_levels, has_few_whole_numbers
+from driftnose.files.patterns import MOST_CLASSES, has_few_whole_numbers, is_dosed
 from driftnose.files.roles import Layout
 from driftnose.files.sheet import Sheet
 
 # Hints that do not say what a column of words is.
 UNTOLD = (None, "sensor name", "value", "index", "state")
 PREVIEWED_ROWS, PREVIEWED_COLUMNS = 5, 200
-HIGHEST_PLACEHOLDER = -99
+HIGHEST_PLACEHOLDER, FEWEST_TELLING_VALUES = -99, 50
 _DOSE = re.compile(r"pp[mb]", re.I)
 _WITH_UNIT = re.compile(r"-?[\d.,]+ (\D{1,12})")
 
@@ -34,7 +34,7 @@ def ask_about_sensors(parser: Parser, is_trace: bool) -> None:
     """Refuse a project's first sheet if what seems a sensor's value could be something else."""
     _ask_about_classes(parser.sheet, parser.layout, is_trace)
     _ask_about_units(parser.sheet, parser.layout)
-    _ask_about_doses(parser.sheet, parser.layout)
+    _ask_about_doses(parser.sheet, parser.layout, is_trace)
     _ask_about_placeholder(parser)
 
 
@@ -95,11 +95,11 @@ def _ask_about_units(sheet: Sheet, layout: Layout) -> None:
             raise Fault(f"{cause}; remove that from its cells, or give --role {name}=metadata")
 
 
-def _ask_about_doses(sheet: Sheet, layout: Layout) -> None:
+def _ask_about_doses(sheet: Sheet, layout: Layout, is_trace: bool) -> None:
     """A rig's set points are a few round concentrations, beside sensors in other units."""
     sensors = layout.having("sensor")
     doses = [n for n in sensors if _DOSE.search(f"{layout.names[n]} {sheet.columns[n][0]}")]
-    if len(doses) < len(sensors) and all(has_few_levels(sheet.values[:, n]) for n in doses):
+    if len(doses) < len(sensors) and all(is_dosed(sheet.values[:, n], is_trace) for n in doses):
         for n in doses:
             if n not in layout.given and not names_a_part(layout.names[n]):
                 name = _name(sheet, layout, n)
@@ -114,7 +114,9 @@ def _ask_about_placeholder(parser: Parser) -> None:
     sensors = layout.having("sensor")
     values = sheet.values[:, sensors]
     negative = set(values[values < 0].tolist()) - set(map(roughly, parser.numbers.missing))
-    if len(negative) == 1 and (value := negative.pop()) <= HIGHEST_PLACEHOLDER and not value % 1:
+    if values.size < FEWEST_TELLING_VALUES or len(negative) != 1:
+        return
+    if (value := negative.pop()) <= HIGHEST_PLACEHOLDER and not value % 1:
         holding = [sensors[p] for p in np.flatnonzero((values == value).any(0))]
         if layout.given.isdisjoint(holding):
             name = _name(sheet, layout, holding[0])
