@@ -121,5 +121,6 @@ def test_noise_about_one_level_could_be_a_recording():
 
 
 def test_a_boot_line_as_wide_as_the_readings_is_no_header():
-    part, _ = first("ets Jan 8 2013,rst cause:2, boot mode:(3,6)\n" + lines(SNIFF[:, [0, 1, 2, 1]]))
+    boot = "ets Jan 8 2013,rst cause:2, boot mode:(3,6)\nload 0x4010f000, len 3460, room 16\n"
+    part, _ = first(boot + lines(SNIFF[:, [0, 1, 2, 1]]))
     assert part.columns == ["s1", "s2", "s3", "s4"]

@@ -12,6 +12,7 @@ TELLING_ROWS = 60  # of the sample's last rows; they show what a reading looks l
 OVERFLOWS = {"nan", "inf", "-inf", "ovf"}  # what a board prints for a number that it cannot
 FAILED = {*NOTHING, *OVERFLOWS, "err", "error", "none"}  # in place of a number
 LABVIEW_HEADER_END = "***End_of_Header***"
+_MESSAGE = re.compile(r"\w:(0x|\(\d)|0x[0-9a-f]{8}|\.\.\.$")  # a boot loader's, or `Heating...`
 _UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|raw|adc|counts?|a\.?u\.?|seconds|hh:mm:ss|-|", re.I)
 
 
@@ -117,9 +118,7 @@ def _may_be_header(row: Row, shape: Shape) -> bool:
     filled = [cell for cell in row.cells if cell]
     if len(filled) < min(shape.width, max(2, 0.6 * shape.width)) or row.filled < shape.width - 1:
         return False
-    if looks_like_time(row.cells[0]) or any(
-        re.search(r"\w:(0x|\(\d)|\.\.\.$", cell) for cell in filled
-    ):
+    if looks_like_time(row.cells[0]) or any(_MESSAGE.search(cell) for cell in filled):
         return False
     if row.filled != shape.width and not _names_something(filled):
         return False
