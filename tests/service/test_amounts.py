@@ -75,6 +75,9 @@ def test_files_bring_their_amounts(lab):
     lab.upload({"table.csv": table.format(0)})
     assert [r["amount"] for r in lab.readings()] == [0, None]
     assert "amount" in lab.upload({"table.csv": table.format(-4)})[0]["error"]
+    assert "not a finite" in lab.upload({"table.csv": table.format("inf")})[0]["error"]
+    lab.put("", amount_unit="ppm")
+    assert "ppb" in lab.upload({"table.csv": table.format(4).replace("ppm", "ppb")})[0]["error"]
     assert lab.upload({"table.csv": table.format(4)})[0]["relabelled"] == 1
     lab.upload({"results.csv": "sample,analyte,result,unit\nV-2,CO,12.5,ppm\n"})
     assert [r["amount"] for r in lab.readings()] == [4, 12.5]

@@ -108,6 +108,7 @@ class Project(BaseModel):
     sensors: list[str] | None = None
     channels: list[Channel] | None = None
     extractor: ExtractorName = "transient"
+    amount_unit: str | None = None
     classes: list[str] = []
     aliases: list[str] = []  # the earlier names of classes
     import_answers: Answers | None = None

@@ -10,6 +10,7 @@ import numpy as np
 from driftnose.arrays import Floats
 from driftnose.files.cells import looks_numeric, parse_label, parse_number, roughly, split_unit
 from driftnose.files.decimals import Numbers, blocks, mark_of
+from driftnose.files.faults import Fault
 from driftnose.files.options import Options, Project, Role
 from driftnose.files.records import Facts, PassedOver
 from driftnose.files.roles import Layout
@@ -17,6 +18,7 @@ from driftnose.files.rows import Row
 from driftnose.files.sheet import Sheet
 from driftnose.files.times import Times
 
+_PARTS_PER = re.compile("pp[mbt]")
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
 _FRACTION = re.compile(r"-?\d{1,15}([.,])\d+")
 _label = lru_cache(maxsize=1024)(parse_label)
@@ -62,7 +64,7 @@ class Parser:
         return Facts(
             row.line,
             label and self.class_of(label),
-            self._amount(amount) if amount else None,
+            self._amount(amount, row.line) if amount else None,
             said.get("sample"),
             said.get("device"),
             self.times.moment(row),
@@ -94,9 +96,19 @@ class Parser:
             return None
         return cell if label != cell and cell in self.project.classes else label
 
-    def _amount(self, cell: str) -> float | None:
+    def _amount(self, cell: str, line: int) -> float | None:
+        """A cell such as `<0.5` or `n/a` gives no amount."""
+        column = self.layout.names[self._described["amount"]]
+        if cell.lower().lstrip("+-") in ("inf", "infinity") and cell not in self.numbers.missing:
+            raise Fault(f"{cell!r} is not a finite number", f"line {line}", f"column {column}")
         if not looks_numeric(cell) or roughly(cell) in map(roughly, self.numbers.missing):
             return None
+        units = {*_PARTS_PER.findall(f"{column} {cell} {self.project.amount_unit}".lower())}
+        if len(units) > 1:
+            cause = (
+                f"amounts come in {' and in '.join(sorted(units))}; give all in the project's unit"
+            )
+            raise Fault(cause, f"line {line}", f"column {column}")
         try:
             return parse_number(split_unit(cell)[0], self.numbers.mark)
         except ValueError:  # it may be the sheet's only number with a decimal mark
