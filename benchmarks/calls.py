@@ -12,7 +12,8 @@ ROUTES = {f"{m} {route.path}" for r in ROUTERS for route in r.routes for m in ro
 EXPOSURE = np.outer(np.exp(-(np.linspace(-4, 4, 200) ** 2)) + 1, np.arange(1, 17))
 FILTERS = (
     *("show=labelled", "show=unlabelled", "show=skipped", "show=suspect"),
-    *("device=default&label=1", "label=2", "sample=x"),
+    *("device=default&label=1", "label=2", "sample=x", "show=excluded"),
+    *("since=2020-01-01", "until=2020-01-01", "label=2&until=2099-01-01"),
 )
 
 
@@ -77,6 +78,7 @@ def _administration(timed, version):
     timed(f"POST {P}/devices/{{device}}/replacements", device="tracer", sensor="s1")
     for budget in (50, None):
         timed(f"PUT {P}", daily_budget=budget)
+    timed(f"PATCH {P}", daily_budget=None)
     timed(f"PUT {P}?another extractor, refused", status=409, extractor="steady")
     made = timed("POST /v1/tokens", name="night shift", role="expert")
     timed("POST /signin", token=made["token"])
@@ -92,7 +94,7 @@ def send(http, project, route, status=None, files=None, **fields):
     method, pattern = route.split(" ", 1)
     defaults = {"project": project, "device": "default"}
     path = re.sub(r"{(\w+)}", lambda at: str(fields.pop(at[1], defaults.get(at[1]))), pattern)
-    body = fields if method in ("POST", "PUT") and not files else None
+    body = fields if method in ("POST", "PUT", "PATCH") and not files else None
     reply = http.request(method, path, json=body, files=files)
     assert reply.status_code == status or (not status and reply.is_success), (route, reply.text)
     assert not files or not reply.json()["files"][0]["error"], reply.text

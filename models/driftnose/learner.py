@@ -38,6 +38,8 @@ class Health:
     suspects: list[int] = field(default_factory=list)  # readings whose labels are doubted
     calibration: Calibration = field(default_factory=Calibration)
     contradicting: list[int] = field(default_factory=list)  # labels, against the earlier ones
+    # By new or recovered sensor, the readings of each class that it must meet before it is used.
+    unused: dict[int, dict[str, int]] = field(default_factory=dict)
 
     @property
     def drifting(self) -> bool:
@@ -109,7 +111,8 @@ class Learner:
             **fit.report,
         }
         moved = [] if fit.moved is None else fit.moved[watch.blocks].mean(1).round(2).tolist()
-        health = Health(fit.drift, watch.faults, moved, fit.suspects, calibration, disputed)
+        unused = watch.unused(readings, served)
+        health = Health(fit.drift, watch.faults, moved, fit.suspects, calibration, disputed, unused)
         state = {**state, "watch": watch.save()}
         return Step(model, verdict, state, requests, report, readings.ids, fit.space, health)
 

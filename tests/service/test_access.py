@@ -9,7 +9,7 @@ from tests.api import Project
 from tests.simulated import gases
 
 P = "/v1/projects/{project}"
-OPEN = {"/healthz", "/readyz", "/docs", "/signin", "/static/charts.css"}
+OPEN = {"/healthz", "/readyz", "/docs", "/signin", "/static/plotly.js"}
 FOR_ANY_PROJECT = {
     "/",
     "/v1/projects",

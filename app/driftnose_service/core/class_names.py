@@ -29,6 +29,11 @@ class ClassNames:
     def current(self) -> list[ClassTable]:
         return [row for row in self.by_id.values() if row.merged_into is None]
 
+    def in_use(self) -> list[ClassTable]:
+        """Those that some reading is labelled with. The others stay, for the histories' sake."""
+        used = {row.merged_into or row.id for row in self.by_id.values() if row.labelled}
+        return [row for row in self.current() if row.id in used]
+
     def get(self, class_id: int) -> ClassTable:
         return self.by_id[self.by_id[class_id].merged_into or class_id]
 

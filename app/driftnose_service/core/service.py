@@ -60,7 +60,7 @@ class Service:
         query = select(ProjectTable).where(ProjectTable.name == name)
         project = session.scalar(query.with_for_update() if lock else query)
         if project is None:
-            raise NotFound(f"there is none named {name!r}; create it with PUT", ("project",))
+            raise NotFound(f"there is none named {name!r}", ("project",))
         return Scope(self, session, project, self.clock())
 
 

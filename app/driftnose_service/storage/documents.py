@@ -31,6 +31,7 @@ class Findings:
     calibration: Calibration | None = None
     wants_labels: bool = False  # it asked for some, and not all have been answered
     contradicting: list[int] = field(default_factory=list)  # those that overturn earlier labels
+    unused: dict[str, dict[str, int]] = field(default_factory=dict)  # {sensor: {class: needed}}
 
 
 @dataclass(frozen=True)

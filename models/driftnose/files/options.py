@@ -112,6 +112,7 @@ class Project(BaseModel):
     classes: list[str] = []
     aliases: list[str] = []  # the earlier names of classes
     import_answers: Answers | None = None
+    read_only: bool = False  # the importer is known to have no right to change these
 
     def changed(self, settings: Mapping[str, Any]) -> "Project":
         return Project(**{**dict(self), **settings})

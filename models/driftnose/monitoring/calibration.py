@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from driftnose.arrays import Floats
+from driftnose.arrays import Floats, thin
 
 UNRELIABLE = 2 / 3  # mean recall; shuffled labels of two classes give a half
 FEWEST_TESTED = 12  # labels, before a calibration can be called unreliable
@@ -12,6 +12,7 @@ WEAK_RECALL = 0.9
 WEAK_AMOUNTS = 0.25  # a median relative error
 ENOUGH_SAMPLES = 10  # of a class
 WEAK_SENSOR = 0.1  # of the best sensor's importance
+MOST_PAIRS = 40  # of a class's amounts that are kept with their estimates
 MOST_NAMED = 5  # classes or sensors in one piece of advice
 
 
@@ -28,12 +29,15 @@ class AmountScore:
     least: float
     most: float
     error: float | None  # the median relative error; None if no amount above 0 was held out
+    held_out: list[tuple[float, float]] = field(default_factory=list)  # some (label, estimate)
 
     @classmethod
     def of(cls, amounts: Floats, estimates: Floats) -> "AmountScore":
         """An estimate is NaN where there is none."""
         least, most = float(amounts.min()), float(amounts.max())
-        return cls(len(amounts), least, most, median_error(amounts, estimates))
+        shown = thin(np.flatnonzero(np.isfinite(estimates)), MOST_PAIRS)
+        pairs = [(float(amounts[n]), float(f"{estimates[n]:.4g}")) for n in shown]
+        return cls(len(amounts), least, most, median_error(amounts, estimates), pairs)
 
 
 def median_error(amounts: Floats, estimates: Floats) -> float | None:

@@ -50,6 +50,12 @@ class Outage:
             return inside
         return (inside & ~readings.since(*self.end)) | (readings.borrowed & (self.start == NEVER))
 
+    def unmet(self, own: Readings, served: Model) -> dict[str, int]:
+        """How many more readings of each class the sensor must meet before it is used again."""
+        said = served.predict(own.features[~self.covers(own)])
+        short = {str(name): SEEN_AGAIN - int((said == name).sum()) for name in served.classes}
+        return {name: count for name, count in short.items() if count > 0}
+
 
 @dataclass(frozen=True)
 class Watch:
@@ -81,6 +87,14 @@ class Watch:
         sensors = sorted(sensor for sensor, outage in self.outages.items() if not outage.in_use)
         return self.blocks[sensors].ravel().tolist() if len(sensors) < len(self.blocks) else []
 
+    def unused(self, readings: Readings, served: Model | None) -> dict[int, dict[str, int]]:
+        """The new or recovered sensors that are not yet used, and what each has still to meet."""
+        return {
+            sensor: outage.unmet(readings[~readings.borrowed], served) if served else {}
+            for sensor, outage in self.outages.items()
+            if outage.end and not outage.in_use
+        }
+
     def advance(self, readings: Readings, rig: Rig, served: Model | None) -> "Watch":
         outages, own = dict(self.outages), readings[~readings.borrowed]
         for sensor, time in rig.replaced.items():
@@ -96,10 +110,8 @@ class Watch:
             elif outage and outage.end is None:
                 if (own.ids > self.hidden_until).sum() >= (WINDOW if self.hidden_until >= 0 else 1):
                     outages[sensor] = Outage(outage.start, own.place(-1))
-            elif outage and not outage.in_use and served:
-                said = served.predict(own.features[~outage.covers(own)])
-                if all((said == name).sum() >= SEEN_AGAIN for name in served.classes):
-                    outages[sensor] = replace(outage, in_use=True)
+            elif outage and not outage.in_use and served and not outage.unmet(own, served):
+                outages[sensor] = replace(outage, in_use=True)
         return replace(
             self, outages=outages, frozen=_find_freeze(readings, self.blocks, rig, served)
         )

@@ -6,7 +6,7 @@ from driftnose_service.core.service import Scope
 from driftnose_service.features.devices.schemas import CalibrationOut
 from driftnose_service.features.devices.sensors import sensor_names
 
-NOT_YET = "The report comes with this device's next refresh; POST P/refresh runs it now."
+NOT_YET = "The report comes with this device's next refresh."
 
 
 def show(scope: Scope, name: str) -> CalibrationOut:

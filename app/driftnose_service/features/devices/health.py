@@ -73,6 +73,7 @@ def record_findings(scope: Scope, device: DeviceTable, found: "Health", correcte
         calibration=found.calibration,
         wants_labels=asks or awaits,
         contradicting=disputed,
+        unused={names[sensor]: needs for sensor, needs in found.unused.items()},
     )
     device.lends = not _labels_in_doubt(device.findings)
     _record_faults(scope, device, before, len(names))

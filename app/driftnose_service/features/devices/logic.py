@@ -48,6 +48,7 @@ def _describe(
         concerns=concerns,
         faulty_sensors=list(faults),
         faults=faults,
+        unused_sensors=device.findings.unused,
         moved_most=moved_most(device),
         **vars(device.audit_scores),
         suspect_readings=device.findings.suspects,

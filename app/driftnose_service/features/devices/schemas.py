@@ -24,6 +24,9 @@ class DeviceOut(BaseModel):
     concerns: list[HealthName] = Field(description="Every state that holds; none if it is steady.")
     faulty_sensors: list[str] = Field(description="The model carries on without them.")
     faults: dict[str, Fault]
+    unused_sensors: dict[str, dict[str, int]] = Field(
+        description="New or recovered ones, with the readings of each class that they still need."
+    )
     moved_most: list[Movement]
     accuracy: Rate | None = Field(None, description="From the latest audits; null without any.")
     missed_events: Rate | None = Field(None, description="Events taken for `background_class`.")

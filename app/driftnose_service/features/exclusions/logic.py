@@ -9,16 +9,14 @@ from driftnose_service.core.lookups import get_device, get_readings, of_devices
 from driftnose_service.core.service import Scope
 from driftnose_service.features.exclusions.schemas import ExclusionIn, ExclusionOut, ExclusionsOut
 from driftnose_service.features.versions.pruning import keep_last_before
+from driftnose_service.storage.chunks import chunked
 from driftnose_service.storage.tables import DeviceTable, ExclusionTable, VersionTable
 
 
 def exclude(scope: Scope, body: ExclusionIn) -> ExclusionsOut:
-    if body.reading_ids is None:
-        device = get_device(scope, body.device)
-        rows = [ExclusionTable(device_id=device.id, start=body.start, end=body.end)]
-    else:
-        readings = get_readings(scope, body.reading_ids)
-        rows = [ExclusionTable(device_id=r.device_id, reading_id=r.id) for r in readings]
+    """An exclusion that stands already is returned, and not made again."""
+    wanted = _standing_or_new(scope, body)
+    rows = [row for row in wanted if row not in scope.session]
     for row in rows:
         row.reason, row.created_at = body.reason, scope.now
     scope.session.add_all(rows)
@@ -37,7 +35,27 @@ def exclude(scope: Scope, body: ExclusionIn) -> ExclusionsOut:
         record_event(scope, device, "exclusion", f"{what} excluded{why}")
         lifecycle.learning_corrected(scope, device, "an exclusion")
     lifecycle.project_labels_changed(scope)
-    return _describe(scope, rows)
+    return describe(scope, wanted)
+
+
+def _standing_or_new(scope: Scope, body: ExclusionIn) -> list[ExclusionTable]:
+    standing = select(ExclusionTable).filter_by(lifted_at=None)
+    if body.reading_ids is None:
+        span = {
+            "device_id": get_device(scope, body.device).id,
+            "start": body.start,
+            "end": body.end,
+        }
+        return [scope.session.scalar(standing.filter_by(**span)) or ExclusionTable(**span)]
+    found = {
+        row.reading_id: row
+        for ids in chunked(body.reading_ids)
+        for row in scope.session.scalars(standing.where(ExclusionTable.reading_id.in_(ids)))
+    }
+    return [
+        found.get(reading.id) or ExclusionTable(device_id=reading.device_id, reading_id=reading.id)
+        for reading in dict.fromkeys(get_readings(scope, body.reading_ids))
+    ]
 
 
 def lift(scope: Scope, exclusion_id: int) -> ExclusionsOut:
@@ -51,7 +69,7 @@ def lift(scope: Scope, exclusion_id: int) -> ExclusionsOut:
         record_event(scope, device, "exclusion", f"Exclusion {row.id} was lifted.")
         lifecycle.learning_corrected(scope, device, "a lifted exclusion")
         lifecycle.project_labels_changed(scope)
-    return _describe(scope, [row])
+    return describe(scope, [row])
 
 
 def show_all(scope: Scope, device: str | None, limit: int, after: int | None) -> ExclusionsOut:
@@ -59,10 +77,10 @@ def show_all(scope: Scope, device: str | None, limit: int, after: int | None) ->
         of_devices(scope, ExclusionTable.device_id, device), ExclusionTable.id > (after or 0)
     )
     rows = scope.session.scalars(query.order_by(ExclusionTable.id).limit(limit))
-    return _describe(scope, list(rows))
+    return describe(scope, list(rows))
 
 
-def _describe(scope: Scope, rows: list[ExclusionTable]) -> ExclusionsOut:
+def describe(scope: Scope, rows: list[ExclusionTable]) -> ExclusionsOut:
     names = {i: scope.session.get_one(DeviceTable, i).name for i in {r.device_id for r in rows}}
     fields = ExclusionOut.model_fields.keys() - {"device"}
     return ExclusionsOut(

@@ -32,7 +32,8 @@ class LocalSink:
     def project(self) -> Project:
         with suppress(NotFound), self.service.read(self.name) as scope:
             aliases = [row.name for row in ClassNames(scope).by_id.values() if row.merged_into]
-            return Project(**projects.show(scope).model_dump(), aliases=aliases)
+            settings, read_only = projects.show(scope).model_dump(), self.caller.role != "admin"
+            return Project(**settings, aliases=aliases, read_only=read_only)
         return Project()
 
     def configure(self, settings: Mapping[str, Any]) -> None:

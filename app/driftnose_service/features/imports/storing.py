@@ -43,6 +43,8 @@ class FileImport:
         checker, exists = Checker(self.project), self.project.name is not None
         sifter = Sifter(self.sink if exists else None, self.options.device)
         settings = {name: value for part in parts for name, value in part.settings.items()}
+        if self.project.read_only and (layout := sorted(LAYOUT & settings.keys())):
+            raise NotAllowed(f"it would set the project's {listed(layout)}, which needs an admin")
         has_classes, self.project = bool(self.project.classes), _changed(self.project, settings)
         with TemporaryFile() as spool:
             deliveries = relabelled = 0

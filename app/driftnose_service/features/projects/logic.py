@@ -22,20 +22,29 @@ from driftnose_service.storage.tables import Json, ProjectTable
 SPOOLED_BYTES = 2**24
 
 
-def put(service: Service, name: str, change: ProjectChange) -> ProjectOut:
-    """Create the project if need be, and change the fields that were given."""
+def put(service: Service, name: str, change: ProjectChange, create: bool = True) -> ProjectOut:
+    """Change the fields that were given. Unless it may `create`, all that they name must exist."""
     with SpooledTemporaryFile(SPOOLED_BYTES) as file:
         deriver = Deriver(file)
         if recipe := _new_recipe(service, name, change):
             deriver.work_ahead(service, name, recipe)
         with service.database.write(name) as session:
-            if not session.scalar(select(ProjectTable.id).where(ProjectTable.name == name)):
+            if create and not session.scalar(select(ProjectTable.id).filter_by(name=name)):
                 # A concurrent request may create it first.
                 with suppress(IntegrityError), session.begin_nested():
                     session.add(ProjectTable(name=name, settings={}, created_at=service.clock()))
             scope = service.scope(session, name, lock=True)
+            if not create and change.background_class:
+                _check_background(scope, change.background_class)
             _update(scope, change, deriver)
             return show(scope)
+
+
+def _check_background(scope: Scope, name: str) -> None:
+    classes = ClassNames(scope)
+    if classes.find(name) not in classes.in_use():
+        cause = f"there is no class {name!r}; label some readings with it first"
+        raise Invalid(cause, ("background_class",))
 
 
 def _new_recipe(service: Service, name: str, change: ProjectChange) -> Recipe | None:
@@ -97,7 +106,7 @@ def show(scope: Scope) -> ProjectOut:
     return ProjectOut(
         name=scope.project.name,
         dimension=scope.project.dimension,
-        classes=[row.name for row in ClassNames(scope).current()],
+        classes=[row.name for row in ClassNames(scope).in_use()],
         created_at=scope.project.created_at,
         **scope.settings.model_dump(),
     )

@@ -1,6 +1,6 @@
 """Leases on requests, so that no two experts work on the same sample."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, select
 
@@ -31,7 +31,8 @@ def claim(scope: Scope, body: ClaimIn) -> ClaimsOut:
     taken = Siblings(scope, readings, is_claimed(scope))
     for position, reading in enumerate(readings):
         for held in filter(None, (leases.get(row.id) for row in (reading, *taken.of(reading)))):
-            if held.expires_at > scope.now and (not held.expert or held.expert != expert):
+            is_own = held.claimed_at == body.renews or (expert and held.expert == expert)
+            if held.expires_at > scope.now and not is_own:
                 what = "reading" if held.reading_id == reading.id else "the sample of reading"
                 raise Conflict(
                     f"{what} {reading.id} is claimed by "
@@ -55,9 +56,13 @@ def claim(scope: Scope, body: ClaimIn) -> ClaimsOut:
     return ClaimsOut(claims=[made[reading_id] for reading_id in dict.fromkeys(ids)])
 
 
-def release(scope: Scope, reading_id: int) -> None:
+def release(scope: Scope, reading_id: int, claimed_at: datetime | None = None) -> None:
+    """With `claimed_at`, end that lease alone: it may have ended, and a colleague's begun."""
     reading = get_reading(scope, reading_id, ("reading_id",))
-    if (lease := scope.session.get(ClaimTable, reading_id)) is None:
+    lease = scope.session.get(ClaimTable, reading_id)
+    if claimed_at and (lease is None or lease.claimed_at != claimed_at):
+        return
+    if lease is None:
         raise NotFound(f"reading {reading_id} is not claimed", ("reading_id",))
     scope.session.delete(lease)
     lifecycle.inputs_changed(scope, scope.session.get_one(DeviceTable, reading.device_id))

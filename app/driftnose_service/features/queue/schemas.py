@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from driftnose_service.core import limits
-from driftnose_service.core.fields import Body, DeviceName, Items, Name, RowId, examples
+from driftnose_service.core.fields import Body, DeviceName, Items, Moment, Name, RowId, examples
 from driftnose_service.core.settings import Hours, Whole
 
 Kind = Literal["learn", "audit"]
@@ -42,6 +42,9 @@ class ClaimIn(Body):
     count: Whole = Field(1, ge=1, le=limits.PAGE, description="How many of the next best.")
     hours: Hours = Field(24, description="How long the lease lasts.")
     expert: Name | None = Field(None, description="The holder, who can renew by claiming again.")
+    renews: Moment | None = Field(
+        None, description="The `claimed_at` of your lease, which renews it without a name."
+    )
 
     @model_validator(mode="after")
     def _named_or_next_best(self) -> Self:

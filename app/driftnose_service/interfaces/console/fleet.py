@@ -23,19 +23,29 @@ def overview(
     for project in (one for one in projects.show_all(service) if caller.sees(one.name)):
         with suppress(NotFound), service.read(project.name) as scope:
             found[project.name] = devices.show_all(scope).devices
-    rows = [(project, device) for project, own in found.items() for device in own]
+    matching = _matching(found, search.strip())
+    rows = [(project, device) for project, own in matching.items() for device in own]
     counts = Counter(device.health for _, device in rows)
-    rows = [
-        (project, device)
-        for project, device in sorted(rows, key=lambda row: _worst_first(row[1]))
-        if health in ("", device.health) and fold(search) in fold(f"{project} {device.name}")
-    ]
+    rows = [(project, device) for project, device in rows if health in ("", device.health)]
+    rows.sort(key=lambda row: _worst_first(row[1]))
     return {
-        "projects": found,
+        "has_projects": bool(found),
+        "projects": matching,
         "counts": {name: counts[name] for name in WORST_FIRST},
         "rows": rows[(page - 1) * A_PAGE : page * A_PAGE],
         "pages": -(-len(rows) // A_PAGE),
     }
+
+
+def _matching(found: dict[str, list[DeviceOut]], search: str) -> dict[str, list[DeviceOut]]:
+    """A project's whole name means that project alone. Anything else is a part of a name."""
+    if search in found:
+        return {search: found[search]}
+    hits = {
+        project: [device for device in own if fold(search) in fold(f"{project} {device.name}")]
+        for project, own in found.items()
+    }
+    return {project: own for project, own in hits.items() if own or fold(search) in fold(project)}
 
 
 def _worst_first(device: DeviceOut) -> tuple[object, ...]:

@@ -1,127 +1,105 @@
-"""The charts of the device page."""
+"""A bounded sample of a device's life, cut into periods, for the device page's charts."""
 
-from datetime import UTC, datetime
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from sqlalchemy import select
 
-from driftnose.arrays import thin
-from driftnose.charts import Series, legend, lines, principal_plane, scatter
-from driftnose.monitoring.accuracy import rate
+from driftnose.arrays import Floats, Ints, Names, thin
 from driftnose.scaling import Scaling
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.service import Scope
-from driftnose_service.features.queue import audits
+from driftnose_service.features.devices.sensors import sensor_names
 from driftnose_service.interfaces.console import samples
-from driftnose_service.interfaces.console.pictures import GREY, MOST_POINTS, Figure
-from driftnose_service.storage.tables import DeviceTable, LabelTable, ReadingTable
+from driftnose_service.storage.tables import DeviceTable, ExclusionTable, ReadingTable
 
-PERIODS = 6  # of a class's path on the map
-RINGED = 60  # latest answers
-MOST_ANSWERS, MOST_AUDITS = 5000, 200
-AUDIT_WINDOW = 30
-HEIGHT = 220
-FORMS = ((3 * 86_400, "%Y-%m-%d"), (3600, "%m-%d %H:%M"), (0, "%H:%M:%S"))  # by span in seconds
+MOST_SENSORS, FEATURES_A_SENSOR = 32, 8
+SINGLED_OUT = 60  # excluded readings, which a sample would mostly miss
+BASELINE = 20  # a class's first readings, from which its drift is measured
 
 
-def drift_map(scope: Scope, device: DeviceTable, sample: list[ReadingTable]) -> Figure | None:
-    ids = {reading_id for reading_id, _ in _answers(scope, device, RINGED)}
-    asked = scope.session.scalars(select(ReadingTable).where(ReadingTable.id.in_(ids)))
-    readings = sorted({*sample, *asked}, key=lambda reading: (reading.measured_at, reading.id))
-    if len(readings) < 2:
-        return None
-    classes, features = ClassNames(scope), samples.features_of(scope, readings)
-    points, styles = principal_plane(Scaling.fit(features)(features)), samples.styles_of(classes)
-    names = np.array([_class_of(classes, reading) for reading in readings])
-    period = np.arange(len(readings)) * PERIODS // len(readings)
+@dataclass(frozen=True)
+class History:
+    readings: list[ReadingTable]  # in the order of measurement
+    names: Names  # the label of each, or else its first answer, or else ""
+    excluded: set[int]
+    sensors: list[str]  # the faulty ones, and then those that moved most
+    scaled: Floats  # (readings, sensors, some of a sensor's features)
+    background: str | None
 
-    marks, trails = [], []
-    for name in dict.fromkeys([*(name for name in styles if name in names), *names.tolist()]):
-        own, style = names == name, styles.get(name, GREY)
-        for look, rows in (("faint", period < PERIODS - 2), ("", period >= PERIODS - 2)):
-            marks.append(Series.of(name or "no answer", points[own & rows], style=style, look=look))
-        path = [
-            points[rows].mean(0) for p in range(PERIODS) if (rows := own & (period == p)).sum() > 2
-        ]
-        trails += [Series.of("", path, style=style)] if path else []
-    # Ring only requested or isolated labels, or every calibration reading would have a ring.
-    labelled = np.array([reading.class_id is not None for reading in readings])
-    ringed = labelled & (
-        np.isin([r.id for r in readings], list(ids))
-        | ~(np.roll(labelled, 1) | np.roll(labelled, -1))
-    )
-    marks.append(Series.of("labelled by an expert", points[ringed], look="ring"))
-    return Figure(
-        "Readings over time",
-        scatter("A map of the readings over time", marks, 330, trails),
-        legend(marks),
-        "A sample of the readings on their two main axes, by label or first answer. Older ones are "
-        "pale. Each line follows a class from its start to the bold mark, where it is now.",
-    )
+    @classmethod
+    def of(cls, scope: Scope, device: DeviceTable) -> Self | None:
+        singled = select(ExclusionTable.reading_id).filter_by(device_id=device.id, lifted_at=None)
+        singled = singled.order_by(ExclusionTable.reading_id.desc()).limit(SINGLED_OUT)
+        found = {*samples.over_time(scope, device), *samples.by_id(scope, singled)}
+        if not (readings := sorted(found, key=lambda reading: (reading.measured_at, reading.id))):
+            return None
+        classes, sensors = ClassNames(scope), sensor_names(scope)
+        faults, moved = device.findings.faults, device.findings.moved
+        ranks = [(name not in faults, -moved.get(name, 0), n) for n, name in enumerate(sensors)]
+        shown = [n for *_, n in sorted(ranks)[:MOST_SENSORS]]
+        blocks = samples.features_of(scope, readings).reshape(len(readings), len(sensors), -1)
+        blocks = blocks[:, shown][:, :, thin(np.arange(blocks.shape[2]), FEATURES_A_SENSOR)]
+        features, background = blocks.reshape(len(readings), -1), scope.settings.background_class
+        return cls(
+            readings,
+            np.array([_class_of(classes, reading) for reading in readings]),
+            samples.excluded(scope, readings),
+            [sensors[n] for n in shown],
+            Scaling.fit(features)(features).reshape(blocks.shape),
+            background and classes.today(background),
+        )
 
+    @cached_property
+    def periods(self) -> list[Ints]:
+        rows = np.arange(len(self.readings))
+        return np.array_split(rows, max(1, len(rows) // samples.A_WINDOW))
 
-def confidence(sample: list[ReadingTable]) -> Figure | None:
-    pairs = [
-        (r.measured_at.timestamp(), 100 * r.prediction["confidence"])
-        for r in sample
-        if r.prediction
-    ]
-    if not pairs:
-        return None
-    parts = np.array_split(np.array(pairs), max(1, len(pairs) // samples.A_WINDOW))
-    series = Series.of("", [part.mean(0) for part in parts])
-    return _over_time("Confidence on arrival", series, "%", "Confidence is not accuracy.", 100)
+    @cached_property
+    def times(self) -> list[datetime]:
+        """The middle of each period."""
+        return [self.readings[rows[len(rows) // 2]].measured_at for rows in self.periods]
 
+    @cached_property
+    def shifts(self) -> Floats:
+        """(periods, sensors): how far readings lie from the first of their class, in deviations.
 
-def audited_accuracy(scope: Scope, device: DeviceTable) -> Figure | None:
-    if not (found := audits.answered(scope, device, MOST_AUDITS)):
-        return None
-    hits = [label == said for _, label, said in found]
-    rates = [r for n in range(1, len(hits) + 1) if (r := rate(hits[max(0, n - AUDIT_WINDOW) : n]))]
-    value, low, high = (100 * np.array([(r.estimate, r.low, r.high) for r in rates])).T.tolist()
-    series = Series(
-        "", [row.received_at.timestamp() for row, _, _ in found], value, 2, band=(low, high)
-    )
-    caption = f"Of the last {AUDIT_WINDOW} audits at each time, with a 95 % interval."
-    return _over_time("Audited accuracy", series, "%", caption, 100)
+        A monitor is judged by its background, since its gases come in any amount.
+        """
+        counted = np.array([reading.id not in self.excluded for reading in self.readings])
+        if (self.names == self.background).any():
+            counted &= self.names == self.background
+        offsets = self.scaled.copy()
+        for name in set(self.names[counted].tolist()):
+            own = counted & (self.names == name)
+            offsets[own] -= self.scaled[own][:BASELINE].mean(0)
+        shifts = np.full((len(self.periods), len(self.sensors)), np.nan)
+        for period, rows in enumerate(self.periods):
+            if len(own_rows := rows[counted[rows]]):
+                shifts[period] = np.abs(offsets[own_rows].mean(0)).mean(1)
+        return shifts
 
+    def measured_by(self, moment: datetime) -> datetime:
+        """Where the measurements stood at this time of the service's clock.
 
-def labels_spent(scope: Scope, device: DeviceTable) -> Figure | None:
-    times = sorted(at for _, at in _answers(scope, device, MOST_ANSWERS))
-    if not times:
-        return None
-    shown = thin(np.arange(len(times)), MOST_POINTS).tolist()
-    series = Series("", [times[n].timestamp() for n in shown], [n + 1 for n in shown], 1)
-    return _over_time(
-        "Labels spent",
-        series,
-        "answers",
-        "The running total of answered requests.",
-        max(5, len(times)),
-    )
+        Files and backlogs come long after they were measured, and so does what they set off.
+        """
+        earlier = [reading for reading in self._as_received if reading.received_at <= moment]
+        last = earlier[-1] if earlier else self._as_received[0]
+        return last.measured_at + min(moment - last.received_at, self._end - last.measured_at)
 
+    @cached_property
+    def _as_received(self) -> list[ReadingTable]:
+        return sorted(self.readings, key=lambda reading: reading.id)
 
-def _answers(scope: Scope, device: DeviceTable, count: int) -> list[tuple[int, datetime]]:
-    """The readings of the latest answered requests, and when each was answered."""
-    query = (
-        select(LabelTable.reading_id, LabelTable.created_at)
-        .where(LabelTable.device_id == device.id, LabelTable.asked_at.is_not(None))
-        .order_by(LabelTable.asked_at.desc())
-    )
-    return [(reading_id, at) for reading_id, at in scope.session.execute(query.limit(count))]
+    @property
+    def _end(self) -> datetime:
+        return self.readings[-1].measured_at
 
 
 def _class_of(classes: ClassNames, reading: ReadingTable) -> str:
     said = reading.prediction and classes.today(reading.prediction["label"])
     return classes.name(reading.class_id) or said or ""
-
-
-def _over_time(title: str, series: Series, unit: str, caption: str, top: float) -> Figure:
-    first, last = min(series.x), max(series.x)
-    form = next(form for span, form in FORMS if last - first >= span)
-    ticks = {
-        t: f"{datetime.fromtimestamp(t, UTC):{form}}" for t in np.linspace(first, last, 3).tolist()
-    }
-    return Figure(
-        title, lines(title, [series], "UTC", unit, ticks, (0, 1.02 * top), HEIGHT), None, caption
-    )

@@ -13,7 +13,15 @@ from driftnose_service.features.queue.requests import open_requests
 from driftnose_service.features.readings import logic as readings
 from driftnose_service.interfaces.console import samples
 from driftnose_service.interfaces.console.pictures import figures_of
-from driftnose_service.storage.tables import ClaimTable, ExclusionTable, ReadingTable, VersionTable
+from driftnose_service.interfaces.console.progress import progress_of
+from driftnose_service.storage.tables import (
+    ClaimTable,
+    DeviceTable,
+    EpisodeTable,
+    ExclusionTable,
+    ReadingTable,
+    VersionTable,
+)
 
 KEYS = "1234567890abcdefghijklmopqrtvwxyz"  # without n, s and u, which are new, skip and undo
 LIKELIEST, FOR_AN_AUDIT = 3, 8  # classes drawn beside a reading
@@ -27,28 +35,32 @@ def is_blind(reading: ReadingTable) -> bool:
 
 def reading_details(scope: Scope, reading_id: int) -> dict[str, Any]:
     reading, row = readings.show(scope, reading_id), scope.session.get_one(ReadingTable, reading_id)
-    styles, blind = samples.styles_of(ClassNames(scope)), is_blind(row)
+    classes, blind = [one.name for one in ClassNames(scope).in_use()], is_blind(row)
+    episode = scope.session.get(EpisodeTable, row.episode_id or 0)
     odds = {} if blind or not reading.current else reading.current["probabilities"]
-    beside = sorted(odds, key=lambda name: -odds[name])[:LIKELIEST] or list(styles)[:FOR_AN_AUDIT]
+    beside = sorted(odds, key=lambda name: -odds[name])[:LIKELIEST] or classes[:FOR_AN_AUDIT]
     return {
         "reading": reading,
         "blind": blind,
         "exclusion": scope.session.scalar(
-            select(ExclusionTable.id).filter_by(reading_id=reading_id, lifted_at=None)
+            select(ExclusionTable).filter_by(reading_id=reading_id, lifted_at=None)
         ),
         "odds": odds,
-        "styles": styles,
+        "classes": classes,
+        "episode": episode,
+        "unit": scope.settings.amount_unit,
+        "progress": progress_of(scope.session.get_one(DeviceTable, row.device_id)),
         "figures": figures_of(scope, row, beside),
     }
 
 
-def card(scope: Scope, reading_id: int) -> dict[str, Any]:
+def card(scope: Scope, reading_id: int, device: str | None) -> dict[str, Any]:
     content = reading_details(scope, reading_id)
     return content | {
-        "keys": dict(zip(content["styles"], KEYS, strict=False)),
+        "keys": dict(zip(content["classes"], KEYS, strict=False)),
         "claim": scope.session.get(ClaimTable, reading_id),
         "is_visit": scope.settings.request_style == "reference",
-        "waiting": len(open_requests(scope, limit=100)),
+        "waiting": len(open_requests(scope, device, limit=100)),
     }
 
 

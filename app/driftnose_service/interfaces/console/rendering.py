@@ -4,18 +4,22 @@ import json
 from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from driftnose.charts.plots import DARK
 from driftnose_service.core.errors import Refusal
+from driftnose_service.interfaces.console import words
 from driftnose_service.interfaces.http.guard import COOKIE
 
+# Plotly adds its rules to an empty <style>, and Swagger UI draws its icons from data: URLs.
+EMPTY_STYLE = "sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU="
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; "
-    "frame-ancestors 'none'",
+    f"frame-ancestors 'none'; img-src 'self' data:; style-src 'self' '{EMPTY_STYLE}'",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
@@ -44,13 +48,16 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.globals["query"] = query
+templates.globals.update(query=query, dark_colours=DARK)
 templates.filters.update(
     ago=ago,
     as_text=as_text,
-    segment=lambda name: quote(name, safe=""),
+    segment=words.segment,
+    counted=words.counted,
+    sensor=words.sensor,
     utc=lambda moment: f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S}",
-    percent=lambda share: f"{100 * share:.0f}\N{NARROW NO-BREAK SPACE}%",
+    percent=words.percent,
+    figure=lambda number: f"{float(f'{number:.4g}'):g}",
     grouped=lambda number: f"{number:,}",
 )
 
@@ -60,6 +67,7 @@ def render(request: Request, template: str, status: int = 200, **content: Any) -
     common = {
         "project": None,
         "section": None,
+        "progress": None,
         "caller": caller,
         "signed_in": COOKIE in request.cookies,
         "is_admin": bool(caller and caller.role == "admin"),
@@ -72,4 +80,6 @@ def render(request: Request, template: str, status: int = 200, **content: Any) -
 
 def error_page(request: Request, refusal: Refusal) -> HTMLResponse:
     title = HTTPStatus(refusal.status).phrase.capitalize()
-    return render(request, "error.html", refusal.status, title=title, detail=str(refusal))
+    field = next((step for step in refusal.location[::-1] if isinstance(step, str)), "")
+    detail = f"{field.replace('_', ' ')}: {refusal.cause}" if field else refusal.cause
+    return render(request, "error.html", refusal.status, title=title, detail=detail)

@@ -1,9 +1,11 @@
+import re
 from typing import Annotated, Literal, get_args
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import FileResponse
 from pydantic import Field
 
-from driftnose.charts import STYLE
+from driftnose.charts.plots import PLOTLY
 from driftnose.files.formats import READABLE
 from driftnose.files.options import Role
 from driftnose_service.core import limits
@@ -12,7 +14,8 @@ from driftnose_service.core.fields import Body, DeviceName
 from driftnose_service.core.roles import MACHINES, allow
 from driftnose_service.features.classes import logic as classes
 from driftnose_service.features.devices.schemas import HealthName
-from driftnose_service.interfaces.console import browsing, fleet, labelling
+from driftnose_service.interfaces.console import browsing, fleet, labelling, report, runs
+from driftnose_service.interfaces.console.browsing import Text
 from driftnose_service.interfaces.console.device import profile
 from driftnose_service.interfaces.console.forms import settings_form
 from driftnose_service.interfaces.console.rendering import render
@@ -56,10 +59,11 @@ def settings(request: Request, service: ServiceIn, project: ProjectIn) -> Respon
 
 @pages.get("/projects/{project}/files")
 def files(request: Request, service: ServiceIn, project: ProjectIn) -> Response:
-    with service.read(project):
+    with service.read(project) as scope:
         return render(
             request,
             "files.html",
+            has_layout=bool(scope.project.dimension),
             project=project,
             section="files",
             readable=READABLE,
@@ -91,9 +95,11 @@ def label_changes(
 
 @pages.get("/projects/{project}/label/{id}")
 @allow("expert")
-def label_card(request: Request, service: ServiceIn, project: ProjectIn, id: IdIn) -> Response:
+def label_card(
+    request: Request, service: ServiceIn, project: ProjectIn, id: IdIn, device: DeviceFilter = None
+) -> Response:
     with service.read(project) as scope:
-        return render(request, "card.html", project=project, **labelling.card(scope, id))
+        return render(request, "card.html", project=project, **labelling.card(scope, id, device))
 
 
 @pages.get("/projects/{project}/devices/{device}")
@@ -109,6 +115,40 @@ def device_page(
         return render(
             request, "device.html", project=project, **profile(scope, device, events, versions)
         )
+
+
+@pages.get("/projects/{project}/devices/{device}/calibration")
+def calibration(
+    request: Request, service: ServiceIn, project: ProjectIn, device: DeviceIn
+) -> Response:
+    with service.read(project) as scope:
+        return render(request, "calibration.html", project=project, **report.of(scope, device))
+
+
+@pages.get("/projects/{project}/episodes")
+def episodes(
+    request: Request,
+    service: ServiceIn,
+    project: ProjectIn,
+    device: Text = None,
+    before: Cursor = None,
+) -> Response:
+    with service.read(project) as scope:
+        content = runs.episodes(scope, device, before)
+    return render(request, "episodes.html", project=project, section="episodes", **content)
+
+
+@pages.get("/projects/{project}/exclusions")
+def exclusions(
+    request: Request,
+    service: ServiceIn,
+    project: ProjectIn,
+    device: Text = None,
+    before: Cursor = None,
+) -> Response:
+    with service.read(project) as scope:
+        content = runs.exclusions(scope, device, before)
+    return render(request, "exclusions.html", project=project, section="exclusions", **content)
 
 
 @pages.get("/projects/{project}/readings")
@@ -135,8 +175,10 @@ class SignIn(Body):
 
 
 @pages.get("/signin")
-def sign_in_page(request: Request) -> Response:
-    return render(request, "signin.html")
+def sign_in_page(request: Request, next: str = "/") -> Response:
+    """It leads on only to a path of this service."""
+    is_own = re.fullmatch(r"/(?!/)[^\\\s]*", next) and next.isprintable()
+    return render(request, "signin.html", next=next if is_own else "/")
 
 
 @pages.post("/signin", status_code=204)
@@ -162,12 +204,9 @@ def sign_out() -> Response:
 
 @pages.get("/docs")
 def docs(request: Request) -> Response:
-    """Swagger UI draws its icons from data: URLs."""
-    reply = render(request, "docs.html")
-    reply.headers["Content-Security-Policy"] += "; img-src 'self' data:"
-    return reply
+    return render(request, "docs.html")
 
 
-@pages.get("/static/charts.css")
-def chart_style() -> Response:
-    return Response(STYLE, media_type="text/css")
+@pages.get("/static/plotly.js")
+def plotly() -> Response:
+    return FileResponse(str(PLOTLY), headers={"Cache-Control": "max-age=86400"})

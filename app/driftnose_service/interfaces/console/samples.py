@@ -7,6 +7,7 @@ from sqlalchemy import Select, select
 
 from driftnose.arrays import Floats
 from driftnose_service.core.class_names import ClassNames
+from driftnose_service.core.lookups import is_excluded
 from driftnose_service.core.service import Scope
 from driftnose_service.storage.columns import from_blob
 from driftnose_service.storage.tables import ClassTable, DeviceTable, ReadingTable
@@ -36,17 +37,35 @@ def latest_labelled(
     return nlargest(count, found, key=lambda reading: (reading.measured_at, reading.id))
 
 
+def around(scope: Scope, reading: ReadingTable, count: int) -> list[ReadingTable]:
+    """The reading, between its device's `count` earlier and `count` later ones."""
+    own = select(ReadingTable).filter_by(device_id=reading.device_id).limit(count)
+    time, number = ReadingTable.measured_at, ReadingTable.id
+    earlier = own.where(time < reading.measured_at).order_by(time.desc(), number.desc())
+    later = own.where(time > reading.measured_at).order_by(time, number)
+    return [*scope.session.scalars(earlier).all()[::-1], reading, *scope.session.scalars(later)]
+
+
+def by_id(scope: Scope, query: Select[int | None] | Select[int]) -> list[ReadingTable]:
+    return list(scope.session.scalars(select(ReadingTable).where(ReadingTable.id.in_(query))))
+
+
+def excluded(scope: Scope, readings: list[ReadingTable]) -> set[int]:
+    among = ReadingTable.id.in_([reading.id for reading in readings])
+    return set(scope.session.scalars(select(ReadingTable.id).where(among, is_excluded())))
+
+
 def over_time(scope: Scope, device: DeviceTable) -> list[ReadingTable]:
     """Short runs from all over the history, in the order of measurement."""
     own = ReadingTable.device_id, device.id
-    by_id = walk(select(ReadingTable), own)
+    in_order = walk(select(ReadingTable), own)
     found = {r.id: r for r in latest(scope, device, A_WINDOW)}
     if device.reading_count <= WINDOWS * A_WINDOW:
-        found |= {r.id: r for r in scope.session.scalars(by_id.limit(WINDOWS * A_WINDOW))}
+        found |= {r.id: r for r in scope.session.scalars(in_order.limit(WINDOWS * A_WINDOW))}
     elif found:
         starts = np.linspace(*ends(scope.session, own), WINDOWS, endpoint=False)
         for start in starts.astype(int).tolist():
-            window = by_id.where(ReadingTable.id >= start).limit(A_WINDOW)
+            window = in_order.where(ReadingTable.id >= start).limit(A_WINDOW)
             found |= {r.id: r for r in scope.session.scalars(window)}
     return sorted(found.values(), key=lambda reading: (reading.measured_at, reading.id))
 

@@ -83,7 +83,8 @@ def _story(second: int) -> str:
     if second < NEW_GAS_AT:
         return (
             f"Simulated month {months}. The first nose ages fast, and a model that was frozen "
-            "at calibration starts to guess. driftnose follows the drift by itself."
+            "at calibration starts to guess. driftnose follows the drift by itself. "
+            "Watch for now: in a moment a new gas will need your help."
         )
     story = (
         f"Simulated month {months}. The first nose now also meets {GASES[-1]}, a gas that was not "

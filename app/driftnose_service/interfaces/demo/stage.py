@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from driftnose.charts import Series, legend, lines
+from driftnose.charts.plots import chart, marker
 from driftnose.client import Client
 from driftnose.loop import Loop
 from driftnose_service.interfaces.demo.sources import Tick
 
 SHOWN, SMOOTHED = 240, 4  # seconds
 MODELS = ("driftnose", "frozen at calibration")
+DASHES = ({"dash": "solid"}, {"dash": "dot"})
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,6 @@ class Scene:
     device: str | None  # the one that is scored
     latest: dict[str, float]
     chart: Markup
-    legend: Markup
 
 
 class Stage:
@@ -37,7 +37,7 @@ class Stage:
         self._frozen = Loop()
         self._scored: str | None = None
         self._scores: deque[tuple[float, ...]] = deque(maxlen=SHOWN)
-        self._story = "Calibrating…"
+        self._story = "The noses are being calibrated. This page fills in by itself in a moment."
 
     def play(self) -> None:
         """One second of the demo."""
@@ -52,20 +52,20 @@ class Stage:
     def scene(self) -> Scene:
         scores = np.array(list(self._scores)).reshape(-1, 3)
         smooth = [scores[max(0, n - SMOOTHED) : n, 1:].mean(0) for n in range(1, len(scores) + 1)]
-        series = [
-            Series(name, scores[:, 0].tolist(), [100 * row[n] for row in smooth], n)
+        line = {"x": scores[:, 0].tolist(), "mode": "lines"}
+        traces = [
+            line | {"name": name, "y": [row[n] for row in smooth], "line": marker(n) | DASHES[n]}
             for n, name in enumerate(MODELS)
         ]
-        chart = lines(
+        plot = chart(
             "Accuracy of both models",
-            series,
-            "seconds",
-            "% answered right",
-            ys=(0, 102),
-            height=210,
+            traces,
+            240,
+            xaxis={"ticksuffix": " s"},
+            yaxis={"title": {"text": "answered right"}, "tickformat": ".0%", "range": [0, 1.03]},
         )
         latest = dict(zip(MODELS, smooth[-1].tolist(), strict=True)) if smooth else {}
-        return Scene(self._story, self._scored, latest, chart, legend(series))
+        return Scene(self._story, self._scored, latest, plot)
 
     def _calibrate(self, second: Tick) -> None:
         self._client.configure(amount_unit="ppm" if any(second.posts[0].amounts) else None)

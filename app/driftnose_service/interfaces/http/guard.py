@@ -1,5 +1,7 @@
 """Middleware that identifies the caller of every request. Each route then checks the role."""
 
+from urllib.parse import urlencode
+
 from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -26,7 +28,7 @@ class Guard:
             except REFUSED as error:
                 refusal = refusal_reply(as_refusal(error))
                 if isinstance(error, Unauthorised) and wants_page(request):
-                    refusal = RedirectResponse("/signin", 303)
+                    refusal = RedirectResponse(_sign_in_for(request), 303)
         await (refusal or self.app)(scope, receive, send)
 
     async def _identify(self, request: HTTPConnection) -> Caller | None:
@@ -49,3 +51,10 @@ class Guard:
         if secret and (caller := await self.keyring.identify(secret.strip())):
             return caller
         raise Unauthorised("the token is missing or wrong; send Authorization: Bearer <token>")
+
+
+def _sign_in_for(request: HTTPConnection) -> str:
+    """The sign-in page, which then leads on to the page that was asked for."""
+    parts = request.scope["raw_path"].partition(b"?")[0], request.scope["query_string"]
+    wanted = b"?".join(filter(None, parts))
+    return "/signin" if wanted == b"/" else f"/signin?{urlencode({'next': wanted})}"

@@ -66,6 +66,6 @@ def as_refusal(error: Exception) -> Refusal:
 
 
 def wants_page(request: HTTPConnection) -> bool:
-    """Whether a browser is opening a page of the console."""
-    is_api = request.scope["path"].startswith("/v1/")
+    """Whether a browser is opening a page of the console, or following one's link to a file."""
+    is_api = request.scope["path"].startswith("/v1/") and "referer" not in request.headers
     return not is_api and "text/html" in request.headers.get("accept", "")

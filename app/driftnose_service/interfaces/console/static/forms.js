@@ -1,52 +1,59 @@
 // A form with data-call="METHOD /path" sends its fields to the API, and then shows the new state.
-// An element with data-live="seconds" is fetched again at that pace.
-import { call, tell, valuesOf } from "./api.js";
+// A button's own data overrides its form's:
+//   data-body    JSON that is sent with the fields
+//   data-send    the only fields to send; "reason=note" sends the note as the reason
+//   data-labels  send them as labels, one for each ticked reading if there are any
+//   data-sure    a question to confirm first; with data-sure-for, only if such a field is sent
+//   data-then    where to go afterwards; data-done is what to say there
+import { beforeSignOut, call, explain, tell, valuesOf } from "./api.js";
 
-async function submit(form) {
-  const { body = "{}", changesOnly, listed, sure, sureFor, then, done } = form.dataset;
-  const values = { ...JSON.parse(body), ...valuesOf(form, changesOnly !== undefined) };
-  const fill = (path) => path.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(values[name]));
-  const [method, path] = form.dataset.call.split(" ");
+function bodyOf(form, { body = "{}", changesOnly, send }) {
+  const values = valuesOf(form, changesOnly !== undefined);
+  const sent = send?.split(" ").map((pair) => pair.split("=")).map(([name, field = name]) => [name, values[field]]);
+  return { ...JSON.parse(body), ...(sent ? Object.fromEntries(sent) : values) };
+}
+
+function asLabels({ reading_ids: ids, ...label }) {
+  return { labels: ids?.map((id) => ({ ...label, reading_id: id })) ?? [label] };
+}
+
+// Returns whether the page is about to be left.
+async function submit(form, data) {
+  const { labels, sure, sureFor, then, done } = data, values = bodyOf(form, data);
+  const fill = (path) => path.replace(/\{(\w+)\}/g, (whole, name) => name in values ? encodeURIComponent(values[name]) : whole);
+  const [method, path] = data.call.split(" ");
+  if (values.reading_ids?.length === 0) throw new Error("Tick some readings first.");
   const risky = sure && (!sureFor || sureFor.split(" ").some((name) => values[name]));
-  if (risky && !confirm(sure)) return;
+  if (risky && !confirm(sure)) return false;
+  if (data.call === "DELETE /signin") await Promise.all(beforeSignOut.map((finish) => finish()));
+  if (path === "/signin") sessionStorage.clear(); // one visitor's answers are not the next one's to undo
 
   const bare = method === "DELETE" || fill(path) !== path;
-  await call(method, fill(path), bare ? undefined : listed ? { [listed]: [values] } : values);
+  await call(method, fill(path), bare ? undefined : labels === undefined ? values : asLabels(values));
   if (done) sessionStorage.setItem("done", done);
   if (then) location.assign(fill(then));
   else location.reload();
+  return true;
 }
 
-document.addEventListener("submit", (event) => {
-  if (!event.target.dataset.call) return;
+document.addEventListener("submit", async (event) => {
+  const form = event.target, data = { ...form.dataset, ...event.submitter?.dataset };
+  if (!data.call) return;
   event.preventDefault();
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
   tell("");
-  submit(event.target).catch((error) => tell(error.message));
+  const leaving = await submit(form, data).catch((error) => tell(explain(error, form)));
+  if (!leaving) form.ariaBusy = null;
 });
 
-async function keepLive(parts) {
-  if (!document.hidden) {
-    try {
-      const fresh = new DOMParser().parseFromString(await call("GET", location.href), "text/html");
-      for (const part of parts) {
-        const focused = part.contains(document.activeElement) && document.activeElement.getAttribute("href");
-        part.replaceChildren(...(fresh.getElementById(part.id)?.childNodes ?? []));
-        if (focused) part.querySelector(`[href="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
-      }
-      if (keepLive.failed) tell("");
-      keepLive.failed = false;
-    } catch (error) {
-      tell(error.message);
-      keepLive.failed = true;
-    }
-  }
-  setTimeout(keepLive, 1000 * parts[0].dataset.live, parts);
-}
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("[data-all]")) return;
+  for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = target.checked;
+});
 
-const live = [...document.querySelectorAll("[data-live]")];
-if (live.length) setTimeout(keepLive, 1000 * live[0].dataset.live, live);
 if (sessionStorage.done) {
   tell(sessionStorage.done, true);
   sessionStorage.removeItem("done");
-  setTimeout(tell, 4000, "");
+  setTimeout(() => document.querySelector("#alert.good") && tell(""), 4000);
 }

@@ -28,6 +28,12 @@ def put_project(
     return logic.put(service, project, body or ProjectChange())
 
 
+@router.patch(PROJECT)
+def change_project(service: ServiceIn, project: ProjectIn, body: ProjectChange) -> ProjectOut:
+    """Like PUT, but the project must exist, and so must a `background_class` that is named."""
+    return logic.put(service, project, body, create=False)
+
+
 @router.get(PROJECT)
 @allow(*EVERY_ROLE)
 def get_project(service: ServiceIn, project: ProjectIn) -> ProjectOut:

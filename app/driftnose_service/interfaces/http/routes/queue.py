@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Annotated
 
 from fastapi import Query
@@ -53,7 +54,12 @@ def list_claims(service: ServiceIn, project: ProjectIn, device: DeviceFilter = N
 
 @router.delete("/claims/{reading_id}", status_code=204)
 @allow("expert")
-def release_claim(service: ServiceIn, project: ProjectIn, reading_id: IdIn) -> None:
+def release_claim(
+    service: ServiceIn,
+    project: ProjectIn,
+    reading_id: IdIn,
+    claimed_at: Annotated[datetime | None, Query(description="Only the lease made then.")] = None,
+) -> None:
     """Give a request back before its lease ends."""
     with service.write(project) as scope:
-        claims.release(scope, reading_id)
+        claims.release(scope, reading_id, claimed_at)
