@@ -1,16 +1,21 @@
 import re
+from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
+from driftnose_service.features.imports.options import ImportOptions
 from tests.api import PAPER, Project
 from tests.browser import chromium
+from tests.day import Day
 from tests.server import Server, eventually
 from tests.simulated import gases
 
 pytestmark = pytest.mark.system
 expect.set_options(timeout=30_000)
 MARKUP = "<img src=x onerror=alert(1)>'\"&amp;{project}"
+NOTHING_OFF_SCREEN = """[document.documentElement, ...document.querySelectorAll(".scroll")]
+    .every((box) => box.scrollWidth <= box.clientWidth)"""
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +63,10 @@ def shown(page):
     return int(page.locator("article").get_attribute("data-reading"))
 
 
+def leases(lab):
+    return {claim["reading_id"]: claim["expires_at"] for claim in lab.get("/claims")["claims"]}
+
+
 def test_a_newcomer_creates_a_project_and_uploads_a_file(visit, tmp_path):
     (tmp_path / "a.csv").write_text("label;a;b\nair;1,5;2\nethanol;9;1\n")
     with Server(tmp_path) as empty:
@@ -71,6 +80,8 @@ def test_a_newcomer_creates_a_project_and_uploads_a_file(visit, tmp_path):
         assert not Project(empty.http, "bench").readings()
         page.get_by_role("button", name="Import").click()
         expect(page.locator("#reports")).to_contain_text("Imported: 1 of 1")
+        page.get_by_role("link", name="Calibration report").click()
+        expect(page.locator("#report")).to_contain_text("only one sample of air and ethanol")
         page.get_by_role("link", name="Devices").click()
         expect(page.locator("#fleet")).to_contain_text("default")
         page.close()
@@ -139,7 +150,9 @@ def test_markup_shows_as_text(visit, server):
     page.get_by_role("link", name=MARKUP).click()
     page.get_by_role("button", name="Pin", exact=True).first.click()
     expect(page.locator("#served")).to_contain_text("pinned")
-    for path in ("/label", "/readings", f"/readings/{ids[0]}", ""):
+    expect(page.locator("#drift .legendtext").first).to_have_text(MARKUP)
+    report = f"/devices/{quote(MARKUP, safe='')}/calibration"
+    for path in ("/label", "/readings", f"/readings/{ids[0]}", "", report):
         page.goto(f"/projects/markup{path}")
         expect(page.locator("main")).to_contain_text(MARKUP)
         assert not page.locator("main img").count()
@@ -155,10 +168,11 @@ def test_correct_a_label_and_edit_settings_and_classes(visit, server):
     page.get_by_role("link", name="Settings").click()
     page.get_by_label("Daily budget").fill("-1")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("daily_budget")
+    expect(page.get_by_role("alert")).to_contain_text("Daily budget: ")
     page.get_by_label("Daily budget").fill("0")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("saved")
+    page.get_by_label("Rename or merge").select_option("acetone")
     page.locator("[name=into]").fill("propanone")
     page.keyboard.press("Enter")
     expect(page.get_by_role("link", name="propanone")).to_be_visible()
@@ -176,19 +190,18 @@ def test_an_expert_signs_in_and_their_labels_are_theirs(visit, tmp_path):
         made = locked.http.post(
             "/v1/tokens", json={"name": "bench 2", "role": "expert", "project": "lab"}
         )
-        page = visit("/", locked.url)
+        page = visit("/projects/lab/label?device=default", locked.url)
         page.get_by_label("Token").fill(made.json()["token"])
         page.keyboard.press("Enter")
-        page.get_by_role("link", name="Label", exact=True).click()
         reading = shown(page)
         page.keyboard.press("1")
         assert (
             eventually(lambda: lab.get(f"/readings/{reading}")["history"])[0]["expert"] == "bench 2"
         )
         shown(page)
-        page.goto("/")
         page.get_by_role("button", name="Sign out").click()
         expect(page.get_by_label("Token")).to_be_visible()
+        assert leases(lab) == {}
 
 
 def test_a_call_can_be_tried_from_the_api_page(visit, server):
@@ -200,3 +213,156 @@ def test_a_call_can_be_tried_from_the_api_page(visit, server):
     call.get_by_role("button", name="Try it out").click()
     call.get_by_role("button", name="Execute").click()
     expect(call.locator(".live-responses-table")).to_contain_text('"tried"')
+
+
+def test_a_desk_keeps_its_request_its_lease_and_its_undo(visit, server):
+    lab, page = drifted(server, "desk"), visit("/signin")
+    page.clock.install()
+    page.goto("/projects/desk/label")
+    first = shown(page)
+    until = leases(lab)[first]
+    page.clock.fast_forward("05:00")
+    eventually(lambda: leases(lab)[first] > until)
+
+    page.keyboard.type("=80\n1")
+    expect(page.locator("#changes")).to_contain_text("Labelled")
+    second = shown(page)
+    assert lab.get(f"/readings/{first}")["amount"] == 80
+    page.reload()
+    assert (shown(page), [*leases(lab)]) == (second, [second])
+    page.keyboard.press("u")
+    expect(page.locator("#changes")).to_contain_text("taken back")
+    assert shown(page) == first
+
+    page.keyboard.type("nethanl\n")
+    expect(page.get_by_role("button", name="Did you mean ethanol")).to_be_focused()
+    page.get_by_role("button", name="add the new class").click()
+    page.keyboard.press("u")  # while it is learning
+    expect(page.locator("#desk:not([aria-busy]) #changes")).to_contain_text("taken back")
+    history = lab.get(f"/readings/{first}")["history"]
+    assert [entry["label"] for entry in history[-2:]] == ["ethanl", None]
+    assert (shown(page), page.locator("[data-label=ethanl]").count()) == (first, 0)
+
+
+def test_a_card_that_fails_to_load_is_given_back(visit, server):
+    lab, page = drifted(server, "broken"), visit("/signin", expected="500")
+    page.route(re.compile(r"/label/\d+"), lambda route: route.fulfill(status=500))
+    page.goto("/projects/broken/label")
+    expect(page.get_by_role("alert")).to_contain_text("500")
+    eventually(lambda: not leases(lab))
+
+
+def test_runs_are_excluded_with_their_reasons_and_lifted(visit, server):
+    lab = Project(server.http, "runs", **PAPER)
+    ids = lab.calibrate(*gases(4), measured_at="2026-03-01T09:00:00.5Z")
+    page = visit(f"/projects/runs/readings/{ids[0]}")
+    page.get_by_label("Note").fill("spilt")
+    page.get_by_role("button", name="Exclude from learning").dblclick()
+    expect(page.locator("main")).to_contain_text("Excluded: spilt")
+    page.get_by_label("Note").fill("wrong vial")
+    page.get_by_role("button", name="Withdraw").click()
+    expect(page.get_by_role("cell", name="wrong vial")).to_be_visible()
+
+    page.goto("/projects/runs/readings")
+    for reading in ids[1:3]:
+        page.get_by_label(f"Select reading {reading}", exact=True).check()
+    page.get_by_label("Note or reason").fill("damp")
+    page.get_by_role("button", name="Exclude the selected").click()
+    expect(page.locator("tbody .tag", has_text="excluded")).to_have_count(3)
+    page.get_by_role("link", name="Exclude a range").click()
+    for field, value in (
+        ("From", "2026-03-01T08:00"),
+        ("To", "2026-03-01T09:00"),
+        ("Reason", "leak"),
+    ):
+        page.get_by_label(field).fill(value)
+    page.get_by_role("button", name="Exclude the range").click()
+    expect(page.get_by_role("cell", name="leak")).to_be_visible()
+    assert lab.get(f"/readings/{ids[-1]}")["excluded"]
+    page.get_by_role("button", name="Lift").first.click()
+    expect(page.locator("tbody")).to_contain_text("lifted")
+    made = [(one["reason"], not one["lifted_at"]) for one in lab.get("/exclusions")["exclusions"]]
+    assert made == [("spilt", True), ("damp", True), ("damp", True), ("leak", False)]
+
+
+def test_settings_ask_by_name_and_refuse_what_does_not_exist(visit, server):
+    lab, asked = drifted(server, "stale"), []
+    page = visit("/projects/stale", expected="status of 4")
+    page.on("dialog", lambda dialog: asked.append(dialog.message))
+    expect(page.get_by_label("Rename or merge")).to_have_value("")
+    page.get_by_label("Background class").fill("aire")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Background class: there is no class 'aire'")
+    page.get_by_label("Rename or merge").select_option("toluene")
+    page.locator("[name=into]").fill("Ethanol")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("cell", name="24")).to_be_visible()
+    assert "“toluene” (12 labelled readings) into “ethanol” (12 labelled readings)" in asked[0]
+
+    lab.call("DELETE", "", 204)
+    page.get_by_label("Daily budget").fill("3")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("no longer exists")
+    lab.get("", 404)
+
+
+def test_an_upload_speaks_the_pages_words_and_forgets_what_is_done(visit, server, tmp_path):
+    (folder := tmp_path / "run").mkdir()
+    (folder / "a.csv").write_text("label,a,b\nair,1,2\nethanol,9,1\n")
+    (tmp_path / "b.csv").write_text("time,label,a,b\n01/02/2026 10:00,air,2,2\n")
+    Project(server.http, "uploads")
+    page = visit("/projects/uploads/files", expected="422")
+    reports, send = page.locator("#reports"), page.get_by_role("button", name="Import")
+    page.get_by_label("Or a folder").set_input_files(folder)
+    send.click()
+    expect(reports).to_contain_text("Imported: 1 of 1")
+    expect(page.get_by_label("Or a folder")).to_have_value("")
+    page.get_by_label("Files", exact=True).set_input_files(tmp_path / "b.csv")
+    send.click()
+    expect(reports).to_contain_text("“Dates such as 01/02: month first”")
+    page.get_by_text("More options").click()
+    page.get_by_label("Time zone").fill("Nowhere")
+    send.click()
+    expect(reports).to_have_text(re.compile(r"^Time zone: 'Nowhere' is no time zone"))
+    names = page.locator("#upload [name]").evaluate_all("all => all.map(one => one.name)")
+    assert {*names, "dry_run"} == set(ImportOptions.model_fields)
+
+
+def test_a_device_page_follows_the_refresh_and_its_map_steps_through_time(visit, server):
+    lab = Project(server.http, "story", sensors=[f"s{n}" for n in range(8)])
+    lab.calibrate(*gases(20))
+    page = visit("/projects/story/devices/default", viewport={"width": 390, "height": 800})
+    page.get_by_label("Step through time").fill("0")
+    expect(page.locator("output")).to_contain_text(" to ")
+    page.locator("[name=sensor]").select_option("s3")
+    page.get_by_role("button", name="Was replaced").click()
+    expect(page.locator("#unused")).to_contain_text("still unused")
+    expect(page.locator("#unused")).to_contain_text("5 more readings of ethanol")
+    expect(page.locator("#story")).to_contain_text("Give it acetone, ethanol, toluene")
+    assert page.evaluate(NOTHING_OFF_SCREEN)
+
+
+def test_an_episode_is_labelled_with_its_amount_on_a_phone(visit, server):
+    lab, day = Project(server.http, "monitor", background_class="air"), Day(1, 1200, 1)
+    lab.calibrate(*day.nose.calibration(), measured_at=1e9)
+    rows = [
+        {"features": row, "measured_at": 2e8 + 1e9 + t}
+        for t, row in enumerate(day.rows[:500].tolist())
+    ]
+    lab.post("/readings", readings=rows)
+    page = visit("/projects/monitor/episodes", viewport={"width": 390, "height": 800})
+    page.get_by_placeholder("Class").first.fill("smoke")
+    page.get_by_placeholder("Peak").first.fill("40")
+    page.keyboard.press("Enter")
+    expect(page.locator("tbody")).to_contain_text("smoke labelled")
+    assert page.evaluate(NOTHING_OFF_SCREEN)
+    page.locator("tbody a").first.click()
+    expect(page.locator("#label")).to_have_text("smoke 40")
+    expect(page.get_by_role("figure", name="Its episode")).to_contain_text("this episode")
+    for path in (
+        "/",
+        "/projects/monitor/readings",
+        "/projects/monitor/devices/default/calibration",
+    ):
+        page.goto(path)
+        assert page.evaluate(NOTHING_OFF_SCREEN), path

@@ -14,6 +14,7 @@ def test_it_posts_through_the_api_and_leaves_the_real_database_alone(tmp_path, r
     data = ["--data", request.getfixturevalue("data_folder") / "uci-drift"] if real else []
     command = [*COMMAND, "demo", "--port", str(port := free_port()), *data]
     with Server(tmp_path, command, port=port, database=tmp_path / "real.db") as demo:
+        assert "no project yet" not in demo.http.get("/").text
         page = eventually(lambda: "<dt>frozen" in (text := demo.http.get("/").text) and text)
         assert ("simulated data" in page) != real
         assert len(Project(demo.http, "demo").get("/devices")["devices"]) == (1 if real else 3)

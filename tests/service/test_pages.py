@@ -1,9 +1,11 @@
 """Pages in states that the browser's tests do not reach."""
 
+import re
+
 import pytest
 
 from driftnose_service.interfaces.console import browsing
-from tests.api import Project
+from tests.api import PAPER, Project
 from tests.simulated import gases
 
 
@@ -28,6 +30,9 @@ def test_every_page_copes_with_few_and_odd_readings(lab, rows, labelled):
             "/readings",
             "/readings/1",
             "/devices/default",
+            "/devices/default/calibration",
+            "/episodes",
+            "/exclusions",
         ):
             assert "nan" not in page(lab.http, f"/projects/lab{path}")
         lab.refresh()
@@ -35,7 +40,7 @@ def test_every_page_copes_with_few_and_odd_readings(lab, rows, labelled):
 
 def test_errors_are_pages_that_name_the_cause(lab):
     assert "no reading 7" in page(lab.http, "/projects/lab/readings/7", 404)
-    assert "show: Input should be" in page(lab.http, "/projects/lab/readings", 422, show="x")
+    assert "Show: Input should be" in page(lab.http, "/projects/lab/readings", 422, show="x")
     assert "Not found" in page(lab.http, "/nowhere", 404)
 
 
@@ -62,7 +67,7 @@ def test_an_audit_hides_the_guess_until_it_is_answered(http):
         assert "\N{NARROW NO-BREAK SPACE}%" in page(http, f"/projects/lab/{path}/{plain}")
         assert "\N{NARROW NO-BREAK SPACE}%" not in page(http, f"/projects/lab/{path}/{audit}")
     lab.label([audit])
-    assert "Of the last 30 audits" in page(http, "/projects/lab/devices/default")
+    assert "of its last 1 audit" in page(http, "/projects/lab/devices/default")
 
 
 def test_filters_combine_and_a_long_search_goes_on_page_by_page(lab, monkeypatch):
@@ -86,3 +91,73 @@ def test_filters_combine_and_a_long_search_goes_on_page_by_page(lab, monkeypatch
     monkeypatch.setattr(browsing, "SEARCHED", 5)
     assert found(show="skipped") == ([], True)
     assert found(show="skipped", before=ids[-5])[0] == ids[1:2]
+
+
+def test_readings_are_found_by_time_and_by_exclusion(lab, monkeypatch):
+    def found(**query):
+        text = page(lab.http, "/projects/lab/readings", **query)
+        return [int(i) for i in re.findall(r'/readings/(\d+)"', text)]
+
+    monkeypatch.setattr(browsing, "CHUNK", 2)
+    late, early, middle = (
+        lab.add(*gases(1), measured_at=f"2020-03-0{day}T12:00:00.5Z")[::-1] for day in (3, 1, 2)
+    )
+    assert found(since="2020-03-02") == late + middle
+    assert found(until="2020-03-02") == found(until="2020-03-02T12:00") == middle + early
+    assert found(until="2020-03-02", before=middle[1]) == middle[2:] + early
+    for _ in range(2):
+        lab.post("/exclusions", start="2020-03-02T00:00:00Z", end="2020-03-03T00:00:00Z")
+        lab.post("/exclusions", reading_ids=[middle[0], early[0]])
+    assert len(lab.get("/exclusions")["exclusions"]) == 3
+    assert found(show="excluded") == [*middle, early[0]]
+    assert found(show="not excluded") == early[1:] + late
+
+
+def test_a_search_agrees_with_its_counts(http):
+    for name in ("reps", "reps2"):
+        Project(http, name).add(*gases(1))
+    assert "all 2" in page(http, "/", search="rep")
+    exact = page(http, "/", search="reps")
+    assert ("all 1" in exact, "reps2" in exact) == (True, False)
+
+
+def test_a_card_counts_its_own_devices_requests(http):
+    lab = Project(http, **PAPER)
+    for device in ("a", "b"):
+        lab.calibrate(*gases(12), device=device)
+        ids = lab.add(*gases(20, drift=2.5, seed=1), device=device)
+        lab.refresh(device)
+    card = page(http, f"/projects/lab/label/{ids[0]}", device="b")
+    assert f">{len(lab.asked(device='b'))} more waiting" in card
+
+
+def test_a_device_says_that_it_drifted_although_labels_kept_up(lab):
+    lab.calibrate(*gases(40))
+    assert "No drift or fault" in page(lab.http, "/projects/lab/devices/default")
+    lab.calibrate(*gases(40, drift=4, seed=1))
+    assert "Its readings have drifted" in page(lab.http, "/projects/lab/devices/default")
+
+
+def test_an_old_lease_neither_renews_nor_ends_a_colleagues(lab, clock):
+    ids = lab.add(*gases(1))[:1]
+    [mine] = lab.post("/claims", reading_ids=ids, hours=0.5)["claims"]
+    clock.advance(hours=1)
+    theirs = lab.post("/claims", reading_ids=ids)["claims"]
+    lab.post("/claims", 409, reading_ids=ids, renews=mine["claimed_at"])
+    lab.call("DELETE", f"/claims/{ids[0]}", 204, params={"claimed_at": mine["claimed_at"]})
+    assert lab.get("/claims")["claims"] == theirs
+
+
+@pytest.mark.parametrize("target", ["//example.test", "/\\example.test", "javascript:x", "/\t/x"])
+def test_signing_in_leads_only_to_this_service(http, target):
+    assert 'data-then="/"' in page(http, "/signin", next=target)
+
+
+def test_an_experts_check_is_refused_if_the_import_would_be(lab):
+    made = lab.http.post("/v1/tokens", json={"name": "root", "role": "admin"}).json()
+    lab.http.headers["Authorization"] = f"Bearer {made['token']}"
+    made = lab.http.post("/v1/tokens", json={"name": "bench", "role": "expert"}).json()
+    lab.http.headers["Authorization"] = f"Bearer {made['token']}"
+    assert "an admin has to make it" in page(lab.http, "/projects/lab/files")
+    refusal = lab.upload({"a.csv": "label,a,b\nair,1,2\n"}, 403, dry_run=True)
+    assert "needs an admin" in refusal["cause"]

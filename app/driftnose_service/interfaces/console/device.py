@@ -27,12 +27,13 @@ def profile(
     row = get_device(scope, name)
     device, history = devices.show(scope, name), History.of(scope, row)
     kinds = select(EventTable.kind).filter_by(device_id=row.id).order_by(EventTable.id.desc())
+    events = Counter(scope.session.scalars(kinds.limit(TOLD)))
     return {
         "device": device,
         "progress": progress_of(row),
         "answers": {
             "Can I trust it?": story.trust(device, row.findings),
-            "What happened?": story.past(device, Counter(scope.session.scalars(kinds.limit(TOLD)))),
+            "What happened?": story.past(device, events, history),
             "What should I do?": story.next_step(device, row.findings),
         },
         "timeline": history and timeline(scope, row, history),

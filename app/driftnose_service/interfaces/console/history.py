@@ -1,5 +1,6 @@
 """A bounded sample of a device's life, cut into periods, for the device page's charts."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -18,6 +19,8 @@ from driftnose_service.storage.tables import DeviceTable, ExclusionTable, Readin
 
 MOST_SENSORS, FEATURES_A_SENSOR = 32, 8
 SINGLED_OUT = 60  # excluded readings, which a sample would mostly miss
+MOVED = 1.0  # deviations; a sensor that has moved so far has drifted, however slowly
+USUAL = 0.9  # of the periods
 BASELINE = 20  # a class's first readings, from which its drift is measured
 
 
@@ -81,6 +84,12 @@ class History:
             if len(own_rows := rows[counted[rows]]):
                 shifts[period] = np.abs(offsets[own_rows].mean(0)).mean(1)
         return shifts
+
+    def furthest(self, but: Container[str]) -> tuple[str, float]:
+        """The sensor that has strayed furthest, and how far, leaving out its rarest extremes."""
+        reach = np.quantile(np.nan_to_num(self.shifts), USUAL, axis=0)
+        reach *= [name not in but for name in self.sensors]
+        return self.sensors[reach.argmax()], float(reach.max())
 
     def measured_by(self, moment: datetime) -> datetime:
         """Where the measurements stood at this time of the service's clock.

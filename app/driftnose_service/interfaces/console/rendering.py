@@ -15,11 +15,10 @@ from driftnose_service.core.errors import Refusal
 from driftnose_service.interfaces.console import words
 from driftnose_service.interfaces.http.guard import COOKIE
 
-# Plotly adds its rules to an empty <style>, and Swagger UI draws its icons from data: URLs.
-EMPTY_STYLE = "sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU="
+# Plotly writes inline styles, and Swagger UI draws icons from data: URLs. No script is inline.
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; "
-    f"frame-ancestors 'none'; img-src 'self' data:; style-src 'self' '{EMPTY_STYLE}'",
+    "frame-ancestors 'none'; img-src 'self' data:; style-src 'self' 'unsafe-inline'",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }

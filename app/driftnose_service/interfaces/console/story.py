@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from driftnose.files.faults import listed
 from driftnose.monitoring.accuracy import is_poor
 from driftnose_service.features.devices.schemas import DeviceOut
+from driftnose_service.interfaces.console.history import MOVED, History
 from driftnose_service.interfaces.console.words import counted, percent, sensor
 from driftnose_service.storage.documents import Findings
 
-MOVED = 1.0  # deviations; a sensor that has moved so far has drifted, however slowly
 TRUSTED = 0.8  # the lower end of the audits' interval, for a plain yes
 
 
@@ -26,7 +26,7 @@ def trust(device: DeviceOut, found: Findings) -> Answer:
     if device.model_version is None:
         return Answer("Not yet: it has no model of its own.", *link)
     if found.contradicting:
-        return Answer("No: its newer labels contradict the earlier ones.", *link)
+        return Answer("Not until its labels agree: newer ones contradict the earlier.", *link)
     if report and report.unreliable:
         return Answer("No: it cannot tell its own labelled samples apart.", *link)
     doubt = _doubt(device)
@@ -44,13 +44,13 @@ def trust(device: DeviceOut, found: Findings) -> Answer:
     return Answer("Not known: it has neither audits nor enough labels to be tested on.", *link)
 
 
-def past(device: DeviceOut, events: Counter[str]) -> Answer:
-    """`events` counts the latest of each kind."""
-    parts, most = [], device.moved_most
-    if events["drift"] or (most and most[0].deviations >= MOVED):
-        where = f", most on {sensor(most[0].sensor)}" if most else ""
-        far = f" ({most[0].deviations:.1f} deviations)" if most else ""
-        parts.append(f"its readings have drifted since calibration{where}{far}")
+def past(device: DeviceOut, events: Counter[str], history: History | None) -> Answer:
+    """`events` counts the latest of each kind. A drift that labels kept up with is no event."""
+    parts, (name, far) = [], history.furthest(but=device.faults) if history else ("", 0)
+    if far >= MOVED:
+        parts.append(f"its readings have drifted, by up to {far:.1f} deviations on {sensor(name)}")
+    elif events["drift"]:
+        parts.append("its readings have drifted since calibration")
     if device.faults:
         faults = [f"{sensor(name)} is {how}" for name, how in device.faults.items()]
         parts.append(f"of its sensors, {listed(faults)}")

@@ -1,5 +1,6 @@
 """All that happened to a device, on one axis of the time of measurement."""
 
+from collections import defaultdict
 from datetime import datetime
 from textwrap import shorten, wrap
 
@@ -13,7 +14,7 @@ from driftnose_service.core.service import Scope
 from driftnose_service.features.queue import audits
 from driftnose_service.interfaces.console import samples, words
 from driftnose_service.interfaces.console.drawing import Figure, Trace, dates, figure, titled
-from driftnose_service.interfaces.console.history import History
+from driftnose_service.interfaces.console.history import MOVED, History
 from driftnose_service.storage.tables import (
     DeviceTable,
     EpisodeTable,
@@ -36,12 +37,13 @@ SELF_DATED = ("drift", "replacement")  # the other kinds are dated by the servic
 
 def timeline(scope: Scope, device: DeviceTable, history: History) -> Figure:
     lanes = {name: _events(scope, device, history, kinds) for name, kinds in LANES.items()}
+    lanes["Drift"] += _excursions(history)
     lanes["Labels"] = _labels(scope, device, history)
     lanes["Versions"] = _versions(scope, device, history)
     if scope.settings.background_class:
         lanes["Episodes"] = _episodes(scope, device)
     lanes["Audits"], accuracy = _audits(scope, device)
-    drift = _line("drift", history.times, history.shifts.mean(1).round(2).tolist(), 0, "y2")
+    drift = _line("drift", history.times, history.shifts.mean(1).tolist(), 0, "y2")
     traces = [_lane(n, name, marks) for n, (name, marks) in enumerate(lanes.items())]
     return figure(
         "Timeline",
@@ -54,7 +56,12 @@ def timeline(scope: Scope, device: DeviceTable, history: History) -> Figure:
         yaxis=named_axis(list(lanes))
         | {"domain": [0.62, 1], "range": [len(lanes) - 0.5, -0.5], "fixedrange": True},
         yaxis2=titled("deviations", domain=[0.32, 0.56], rangemode="tozero", fixedrange=True),
-        yaxis3={"domain": [0, 0.26], "range": [0, 1.08], "tickformat": ".0%", "fixedrange": True},
+        yaxis3={
+            "domain": [0, 0.26],
+            "range": [-0.1, 1.08],
+            "tickformat": ".0%",
+            "fixedrange": True,
+        },
     )
 
 
@@ -73,9 +80,15 @@ def _lane(number: int, name: str, marks: list[Mark]) -> Trace:
 
 
 def _line(name: str, times: list[datetime], values: list[float], style: int, axis: str) -> Trace:
-    look = {"mode": "lines+markers", "marker": marker(style) | {"size": 5}, "connectgaps": True}
+    """Values of one moment, as from a file without times, are drawn as their mean."""
+    by_time = defaultdict(list)
+    for time, value in zip(dates(times), values, strict=True):
+        if not np.isnan(value):
+            by_time[time].append(value)
+    means = [round(float(np.mean(group)), 3) for group in by_time.values()]
+    look = {"mode": "lines+markers", "marker": marker(style) | {"size": 5}}
     line = {"color": COLOURS[style], "width": 1.5}
-    return {"name": name, "x": dates(times), "y": values, "yaxis": axis, "line": line, **look}
+    return {"name": name, "x": [*by_time], "y": means, "yaxis": axis, "line": line, **look}
 
 
 def _events(
@@ -85,6 +98,15 @@ def _events(
     return [
         (e.at if e.kind in SELF_DATED else history.measured_by(e.at), words.sensor(e.message))
         for e in scope.session.scalars(query.order_by(EventTable.id.desc()).limit(MOST_MARKS))
+    ]
+
+
+def _excursions(history: History) -> list[Mark]:
+    """Each time that the sensors as a whole go far from where they began."""
+    far = history.shifts.mean(1) >= MOVED
+    starts = np.flatnonzero(far & ~np.r_[False, far[:-1]]).tolist()
+    return [
+        (history.times[n], "The readings lie far from the first of their class.") for n in starts
     ]
 
 
@@ -112,7 +134,7 @@ def _versions(scope: Scope, device: DeviceTable, history: History) -> list[Mark]
     return [
         (
             at or history.measured_by(version.created_at),
-            f"Version {version.id}{'' if version.passed else ', refused'}: {version.card['reason']}",
+            f"Version {version.id}: {version.card['reason']}" + " (refused)" * (not version.passed),
         )
         for version, at in found
     ]

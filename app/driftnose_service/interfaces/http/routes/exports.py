@@ -50,4 +50,5 @@ def export_model(
     with service.read(project) as scope:
         tag, text = model_header(scope, device, if_none_match)
     headers = {"ETag": tag, "Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"}
+    headers["Content-Disposition"] = 'attachment; filename="model.h"'
     return Response(text, 200 if text else 304, headers, "text/x-c")
