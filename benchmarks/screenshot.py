@@ -24,6 +24,8 @@ def answer(page):
         button.click()
     else:
         page.keyboard.type(f"n{result}\n")
+        if page.locator("#near").is_visible():
+            page.get_by_role("button", name="add the new class").click()
 
 
 def main():

@@ -111,7 +111,7 @@ class Learner:
             **fit.report,
         }
         moved = [] if fit.moved is None else fit.moved[watch.blocks].mean(1).round(2).tolist()
-        unused = watch.unused(readings, served)
+        unused = watch.unused(readings, served or model)
         health = Health(fit.drift, watch.faults, moved, fit.suspects, calibration, disputed, unused)
         state = {**state, "watch": watch.save()}
         return Step(model, verdict, state, requests, report, readings.ids, fit.space, health)

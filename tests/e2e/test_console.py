@@ -344,9 +344,9 @@ def test_a_device_page_follows_the_refresh_and_its_map_steps_through_time(visit,
 
 def test_an_episode_is_labelled_with_its_amount_on_a_phone(visit, server):
     lab, day = Project(server.http, "monitor", background_class="air"), Day(1, 1200, 1)
-    lab.calibrate(*day.nose.calibration(), measured_at=1e9)
+    lab.calibrate(*day.nose.calibration(), measured_at=1.6e9)
     rows = [
-        {"features": row, "measured_at": 2e8 + 1e9 + t}
+        {"features": row, "measured_at": 1.61e9 + t}
         for t, row in enumerate(day.rows[:500].tolist())
     ]
     lab.post("/readings", readings=rows)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from driftnose.charts.plots import COLOURS, MUTED, marker, named_axis, text
+from driftnose.charts.plots import COLOURS, INK, MUTED, marker, named_axis, text
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.lookups import get_device
 from driftnose_service.core.service import Scope
@@ -42,8 +42,9 @@ def _confusions(report: CalibrationOut) -> Figure | None:
         "text": [[str(row.get(said, "")) for said in answers] for row in rows],
         "hovertext": [[text(f"{label} taken for {said}") for said in answers] for label in labels],
         "texttemplate": "%{text}",
+        "textfont": {"color": INK},  # which stays legible, since the deepest shades are not used
         "hovertemplate": "%{hovertext}: %{z:.0%}<extra></extra>",
-        **{"colorscale": SHADES, "showscale": False, "zmin": 0, "zmax": 1, "xgap": 2, "ygap": 2},
+        **{"colorscale": SHADES, "showscale": False, "zmin": 0, "zmax": 1.6, "xgap": 2, "ygap": 2},
     }
     return figure(
         "Confusions",
