@@ -5,6 +5,7 @@ import re
 import pytest
 
 from driftnose_service.interfaces.console import browsing
+from driftnose_service.storage.tables import VersionTable
 from tests.api import PAPER, Project
 from tests.simulated import gases
 
@@ -161,3 +162,12 @@ def test_an_experts_check_is_refused_if_the_import_would_be(lab):
     assert "an admin has to make it" in page(lab.http, "/projects/lab/files")
     refusal = lab.upload({"a.csv": "label,a,b\nair,1,2\n"}, 403, dry_run=True)
     assert "needs an admin" in refusal["cause"]
+
+
+def test_serving_a_refused_version_needs_a_confirmation(lab):
+    lab.calibrate(*gases(10))
+    lab.calibrate(*gases(10, seed=1))
+    assert "Serve it all the same?" not in page(lab.http, "/projects/lab/devices/default")
+    with lab.http.app.state.service.write("lab") as scope:
+        scope.session.get_one(VersionTable, 1).passed = False
+    assert page(lab.http, "/projects/lab/devices/default").count("Serve it all the same?") == 2
