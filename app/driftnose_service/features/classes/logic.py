@@ -36,7 +36,7 @@ def show_all(scope: Scope) -> ClassesOut:
                 labelled_readings=sum(part.labelled for part in names.with_merged(row)),
                 aliases=[old.name for old in names.by_id.values() if old.merged_into == row.id],
             )
-            for row in names.in_use()
+            for row in names.current()
         ]
     )
 

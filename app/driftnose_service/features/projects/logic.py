@@ -106,7 +106,7 @@ def show(scope: Scope) -> ProjectOut:
     return ProjectOut(
         name=scope.project.name,
         dimension=scope.project.dimension,
-        classes=[row.name for row in ClassNames(scope).in_use()],
+        classes=[row.name for row in ClassNames(scope).current()],
         created_at=scope.project.created_at,
         **scope.settings.model_dump(),
     )

@@ -51,7 +51,8 @@ def start(
 @pages.get("/projects/{project}")
 def settings(request: Request, service: ServiceIn, project: ProjectIn) -> Response:
     with service.read(project) as scope:
-        form, listed = settings_form(scope.settings), classes.show_all(scope).classes
+        form = settings_form(scope.settings)
+        listed = [one for one in classes.show_all(scope).classes if one.labelled_readings]
     return render(
         request, "settings.html", project=project, section="settings", form=form, classes=listed
     )
