@@ -4,7 +4,7 @@ import pytest
 from driftnose.bundle import pack
 from driftnose.learner import Learner
 from driftnose.loop import Loop
-from driftnose.monitoring.accuracy import audited, estimate
+from driftnose.monitoring.accuracy import Audit, audited, estimate
 from driftnose.monitoring.sensors import Rig
 from tests.simulated import GASES, gases, rotated
 
@@ -174,7 +174,7 @@ def test_audits_are_at_most_one_in_so_many_however_readings_are_posted():
 
 def test_missed_events_and_false_alarms():
     audits = [("air", "air")] * 9 + [("air", "smoke"), ("smoke", "air"), ("smoke", "gas")]
-    rates = estimate(audits, "air")
+    rates = estimate([Audit(*pair) for pair in audits], "air")
     assert [(rate.estimate, rate.of) for rate in rates.values()] == [
         (0.75, 12),
         (0.5, 2),

@@ -150,3 +150,11 @@ def test_where_classes_overlap_the_queue_is_silent_and_the_confidence_honest():
     assert nose.asked <= 15
     assert abs(confidence.mean() - hits.mean()) < 0.08
     assert nose.loop.step.health.suspects == []
+
+
+def test_real_drift_with_right_labels_is_no_contradiction(uci):
+    features, labels = (np.concatenate(parts) for parts in zip(*uci.values(), strict=True))
+    loop = Loop()
+    for first in range(0, len(labels), 1300):
+        loop.add(features[first : first + 1300], labels[first : first + 1300])
+        assert loop.refresh().health.contradicting == []

@@ -16,6 +16,7 @@ ESTABLISHED = 5  # earlier labels, and as many later ones, that a class needs
 DISTINCT = 0.9  # of its earlier labels must have a nearest neighbour of their own class
 USUAL = 0.9  # this share of a class's labels has a neighbour within its usual distance
 UNMOVED = 2.0  # times the square of that distance
+AMID = 2.5  # times the median of those squared distances, for the median label
 MOSTLY = 0.6
 FEWEST = 8
 
@@ -65,8 +66,8 @@ def _disputed(distances: Floats, targets: Ints, confirmed: Bools, cut: int) -> B
     wrong &= (count(later, wrong & confirmed[cut:]) == 0)[later]
     if wrong.mean() < MOSTLY:
         wrong &= (count(later, wrong) >= np.maximum(ESTABLISHED, MOSTLY * count(later)))[later]
-    if len(overturned := np.unique(said[wrong])) != 1:
+    if not wrong.any():
         return wrong
-    # Drift can carry one class to about where another was, so one alone must lie right on it.
-    typical = np.median(gaps[earlier == overturned[0]])
-    return wrong & (np.median(across.min(1)[wrong]) <= UNMOVED * typical + 1e-4)
+    # Drift can carry a class to the edge of where another was, but hardly into its midst.
+    typical = np.median(gaps[np.isin(earlier, said[wrong])])
+    return wrong & (np.median(across.min(1)[wrong]) <= AMID * typical + 1e-4)
