@@ -101,8 +101,9 @@ class Learner:
         requests, state = self._plan(readings, replace(fit, model=model), state)
         if amounts:
             calibration = replace(calibration, amounts=amounts.scores)
-            classes_turn = len(readings.classes) > 1 and readings.labelled.sum() % 3 == 0
-            requests = merged(requests, amounts.requests, amounts_first=not classes_turn)
+            regression = len(readings.classes) == 1  # its class requests would go to outliers
+            requests = [replace(r, wanted=False) for r in requests] if regression else requests
+            requests = merged(requests, amounts.requests, readings.labelled.sum() % 3 > 0)
         names, counts = np.unique(readings.labels[readings.labelled], return_counts=True)
         report = {
             "labels": dict(zip(names.tolist(), counts.tolist(), strict=True)),

@@ -30,7 +30,7 @@ def test_al_dc_recovers_from_real_drift_exactly_as_the_library_does(server, uci)
     loop.refresh()
     loop.add(features[:300])
     for _ in range(20):
-        asked = loop.ask()
+        asked = np.r_[loop.ask(needed_only=True), loop.ask()][:1]  # as the service lists them
         loop.teach(asked, labels[asked - 445])
     served = [list(answer["probabilities"].values()) for answer in lab.predict(features)]
     np.testing.assert_allclose(served, loop.predict_proba(features), atol=1e-6)
