@@ -51,7 +51,7 @@ def _confusions(report: CalibrationOut) -> Figure | None:
         [cells],
         max(340, 20 * len(labels) + 120),
         "How each class's held-out readings were answered. All off the diagonal are mistakes.",
-        xaxis=titled("answer", **named_axis(answers, len(answers)), showgrid=False),
+        xaxis=titled("answer", **named_axis(answers, len(answers)), showgrid=False, tickangle=-45),
         yaxis=titled("label", **named_axis(labels), autorange="reversed", showgrid=False),
     )
 

@@ -32,12 +32,13 @@ def trust(device: DeviceOut, found: Findings) -> Answer:
     doubt = _doubt(device)
     if audited:
         record = f"{percent(audited.estimate)} of its last {counted(audited.of, 'audit')}"
+        record += " was" if audited.of == 1 else " were"
         if is_poor(audited):
-            return Answer(f"No: only {record} were right.", *link)
+            return Answer(f"No: only {record} right.", *link)
         if doubt:
-            return Answer(f"With care: {record} were right, but {doubt}.", *link)
+            return Answer(f"With care: {record} right, but {doubt}.", *link)
         verdict = "Yes" if audited.low >= TRUSTED else "Not proven yet"
-        return Answer(f"{verdict}: {record} were right.", *link)
+        return Answer(f"{verdict}: {record} right.", *link)
     if report and report.accuracy is not None:
         record = f"it gets {percent(report.accuracy)} of its held-out labels right"
         return Answer(f"Not proven yet: {record}, but {doubt or 'no audit is answered'}.", *link)

@@ -27,16 +27,21 @@ export async function call(method, url, body, options = {}) {
 
 const titleOf = (field) => field.ariaLabel ?? field.labels?.[0]?.firstChild.textContent.trim() ?? field.name;
 
-// The service's words, with the form's titles in place of the command's flags and the API's names.
-export function inOwnWords(text, form) {
+// The service's words, with the form's titles in place of the command's flags.
+export function withoutFlags(text, form) {
   const byFlag = (flag) => form.querySelector(`[data-flag~="${flag}"], [name="${flag.replaceAll("-", "_")}"]`);
-  const byName = (name) => form.querySelector(`[name="${name}"]`);
   return text
     .replace(/(?<=^|\s)--([a-z][a-z-]*)/g, (whole, flag) => {
       const field = byFlag(flag);
       if (field?.matches("option")) return `“${titleOf(field.parentNode)}: ${field.text}”`;
       return field ? `“${titleOf(field)}”` : whole;
-    })
+    });
+}
+
+// A refusal, with the form's titles in place of the API's names too.
+export function inOwnWords(text, form) {
+  const byName = (name) => form.querySelector(`[name="${name}"]`);
+  return withoutFlags(text, form)
     .replace(/(?<=^|; )(?:\w+\[\d+\]\.)?(\w+)[\w.[\]]*: /g, (whole, name) => byName(name) ? `${titleOf(byName(name))}: ` : whole);
 }
 

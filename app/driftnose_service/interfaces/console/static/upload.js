@@ -1,5 +1,5 @@
 // Send the chosen files to the import, show how each was understood, and ask for the columns' roles.
-import { call, explain, inOwnWords, valuesOf } from "./api.js";
+import { call, explain, inOwnWords, valuesOf, withoutFlags } from "./api.js";
 
 const MOST_DEVICES = 10;
 const form = document.getElementById("upload");
@@ -36,7 +36,7 @@ function describe(report, withRows) {
   if (report.error) return element("div", [element("p", inOwnWords(report.error, form), "warning"), ...rows]);
   const classes = report.new_classes.length ? [`new classes: ${report.new_classes.join(", ")}`] : [];
   const attention = [...classes, ...report.lines, ...report.unmatched];
-  const lines = [...report.notes, ...attention].map((line) => element("li", inOwnWords(line, form)));
+  const lines = [...report.notes, ...attention].map((line) => element("li", withoutFlags(line, form)));
   const summary = [`${report.file}: ${report.summary}`, report.tally].filter(Boolean).join("; ");
   const details = element("details", [element("summary", summary), element("ul", lines), ...rows]);
   details.open = withRows || attention.length > 0;
