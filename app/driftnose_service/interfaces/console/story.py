@@ -91,9 +91,13 @@ def next_step(device: DeviceOut, found: Findings) -> Answer:
         return Answer(step, "Go to the versions", "versions")
     if "unreliable" in device.concerns:
         return Answer("Give it fresh labelled samples of each class.", "Import a file", "files")
-    return Answer(
-        "Nothing for now: it will ask when it needs a label.", "See its answers", "readings"
-    )
+    if device.behind:
+        step = "Nothing so far, but it has yet to look at its latest readings."
+    elif device.accuracy:
+        step = "Nothing for now: it will ask when it needs a label."
+    else:
+        step = "Nothing for now: it will ask for labels, and for the audits that prove it right."
+    return Answer(step, "See its answers", "readings")
 
 
 def _doubt(device: DeviceOut) -> str | None:
