@@ -8,6 +8,7 @@ from driftnose.prediction import Amount, Prediction
 
 CLEAR_ODDS = 3.0  # between the background and the likeliest other class
 CLEARLY_STRANGE, CLEARLY_BACKGROUND = 2.0, 0.6  # squared distances; at 1, a reading is unfamiliar
+FAR = 4.0  # the same; an episode that never gets so far from the background is faint
 MARGINAL = 0.1  # what a reading counts for that is neither clearly one thing nor the other
 COHERENT = 0.6  # of an episode's votes must go to one class, for one answer to cover it
 
@@ -24,6 +25,7 @@ class Sniff:
     amount: Amount | None
     strength: float  # its squared distance from the background, in scaled features
     weight: float
+    far: bool
 
     @classmethod
     def of(
@@ -40,7 +42,7 @@ class Sniff:
         quiet, other = odds.pop(background), max(odds.values(), default=0)
         label = None if said["label"] == background else said["label"]
         if label or said["unfamiliar"]:
-            clear = other >= CLEAR_ODDS * quiet or strangeness > CLEARLY_STRANGE
+            clear = strangeness > (1 if other >= CLEAR_ODDS * quiet else CLEARLY_STRANGE)
         else:
             clear = quiet >= CLEAR_ODDS * other and strangeness < CLEARLY_BACKGROUND
         amount, weight = said["amount"] if label else None, 1 if clear else MARGINAL
@@ -53,6 +55,7 @@ class Sniff:
             amount,
             strength,
             weight,
+            strangeness > FAR,
         )
 
     @property
@@ -76,11 +79,13 @@ class Episode:
     start: float
     last: float = 0
     readings: int = 0
+    faint: bool = True
     votes: dict[str, Vote] = field(default_factory=dict)  # "" for an unfamiliar background
 
     def add(self, sniff: Sniff) -> None:
         self.readings, self.last = self.readings + 1, max(self.last, sniff.time)
         if sniff.smells:
+            self.faint &= not sniff.far
             vote, weight = self.votes.setdefault(sniff.label or "", Vote()), 1 + sniff.strength
             vote.weight += weight
             vote.confidence += weight * sniff.confidence
@@ -119,6 +124,7 @@ class Tracker:
 
     A run of readings that contradict the present state changes it once their weights pass `stray`.
     Marginal readings weigh little, so a signal that hovers at the threshold does not flicker.
+    For the same reason, a faint episode takes a long run to end.
     """
 
     episode: Episode | None = None
@@ -131,11 +137,12 @@ class Tracker:
             return
         self.last = max(self.last, sniff.time)
         self.run.append(sniff)
+        needed = (stray + 1) / MARGINAL if self.episode and self.episode.faint else stray
         if sniff.smells == bool(self.episode):
             if self.episode:
                 yield "more", self.episode, self._absorb(self.episode)
             self.run = []
-        elif sum(one.weight for one in self.run) > stray + 1e-9:
+        elif sum(one.weight for one in self.run) > needed + 1e-9:
             if self.episode:
                 yield from self.close()
             else:
