@@ -49,6 +49,6 @@ test-all: lint
 	$(BIN)/$(PYTEST)
 
 test-oldest: $(OLDEST)/installed
-	$(OLDEST)/bin/$(PYTEST) -m 'not system' -k 'not wdlfr' tests/e2e/test_{readme,serve}.py \
+	$(OLDEST)/bin/$(PYTEST) -m 'not system' -k 'not wdlfr' tests/e2e/test_readme.py \
 		tests/library/test_{classifiers,client,default,features,files,tables}.py \
 		tests/service/test_{access,bad_input,documentation,exports,import_tables,pages,released}.py
