@@ -47,14 +47,12 @@ def fit_amounts(readings: Readings, pool: Bools, model: Model) -> AmountFit | No
     # The readings of now, each under the class that it is taken for.
     own = np.flatnonzero(~readings.borrowed)
     recent = readings[_current(readings, pool, given[-1])]
-    guesses = model.head(model.scaling(recent.features)).argmax(1)
+    guesses = model.head(scaled := model.scaling(recent.features)).argmax(1)
     recent, guesses = recent[gauged := design.knee[guesses] > 0], guesses[gauged]
     ends = readings[np.array([given[-1], max([given[-1], *own[-1:]])])]
     later = float(steps_between(ends)[0]) if len(own) else 1.0
     now = occasions[-1] + later
-    current = design.points(
-        model.scaling(recent.features), guesses, np.full(len(recent), now), recent.sources
-    )
+    current = design.points(scaled[gauged], guesses, np.full(len(recent), now), recent.sources)
     covariance = process.covariance(current)
     # Whether to ask goes by the calendar, or else each answer would open an occasion to ask about.
     calendar = np.r_[0, np.cumsum(steps_between(known, by_calendar=True))]

@@ -47,7 +47,7 @@ def follow(scope: Scope, device: DeviceTable, served: Served, rows: Sequence[Any
     live.save(ended=False)
     backlog.save(ended=True)  # no later reading may ever come to end it
     if state.live.tracker.last > (device.tracking or Tracking()).live.tracker.last:
-        backlog.give_all_clear()
+        backlog.give_all_clear()  # newer readings now show the present
     device.tracking = state
 
 
@@ -85,7 +85,7 @@ class _Writer:
                 self._apply(self.track.tracker.close())
 
     def give_all_clear(self) -> None:
-        """For a backlog's last episode, once newer readings show the present."""
+        """Announce the end of the track's episode, if its start was announced."""
         known = self.track.episode_id
         if known and (row := self.scope.session.get_one(EpisodeTable, known)).raised:
             alarms.add(self.scope, row, "end")
@@ -100,9 +100,7 @@ class _Writer:
             self.added += [sniff.reading_id for sniff in sniffs]
             if change == "end":
                 row = self._write(episode, ended=True)
-                if row.raised:
-                    alarms.add(self.scope, row, "end")
-                    row.raised = False
+                self.give_all_clear()
                 audits.request_episode(self.scope, self.device, row)
                 self.track.episode_id, self.track.raised = None, False
 
