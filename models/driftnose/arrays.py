@@ -26,8 +26,8 @@ def margins(scores: Floats) -> Floats:
 def squared_distances(a: Floats, b: Floats) -> Floats:
     """Squared Euclidean distances between the rows of a (n, d) and b (m, d), as (n, m)."""
     distances = a @ (-2 * b.T)
-    distances += (a * a).sum(1)[:, None]
-    distances += (b * b).sum(1)
+    distances += np.vecdot(a, a)[:, None]
+    distances += np.vecdot(b, b)
     return np.maximum(distances, 0, out=distances)
 
 

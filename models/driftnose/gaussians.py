@@ -32,11 +32,12 @@ class Gaussians:
 
     def logits(self, z: Floats) -> Floats:
         """The log-likelihoods (n, classes), up to a term that all classes share."""
-        return z @ self.linear[:-1] + self.linear[-1]
+        return z @ self.linear[:-1].astype(z.dtype) + self.linear[-1]
 
     def distances(self, z: Floats) -> Floats:
         """Squared Mahalanobis distances (n, classes)."""
-        return squared_distances(z @ self.whitening, self.means @ self.whitening) - self.present
+        whitened = (z @ self.whitening.astype(z.dtype)).astype(float)
+        return squared_distances(whitened, self.means @ self.whitening) - self.present
 
     def ambiguity(self, z: Floats) -> Floats:
         """0 at a class's mean or beyond it, rising to 1 at the boundary with the runner-up."""
@@ -59,8 +60,10 @@ def fit(
 
 
 def class_means(z: Floats, targets: Ints, classes: int, weights: Floats | None = None) -> Floats:
-    members = np.eye(classes)[targets] * (1 if weights is None else weights[:, None])
-    return members.T @ z / np.maximum(members.sum(0), 1e-300)[:, None]
+    totals = np.maximum(np.bincount(targets, weights, classes), 1e-300)
+    shares = np.zeros((classes, len(z)), z.dtype)
+    shares[targets, np.arange(len(z))] = (1 if weights is None else weights) / totals[targets]
+    return shares @ z
 
 
 def presence(targets: Ints, classes: int) -> Floats:
@@ -69,9 +72,9 @@ def presence(targets: Ints, classes: int) -> Floats:
 
 def scatter(residuals: Floats, weights: Floats | None = None) -> Floats:
     """The weighted mean of r rᵀ over the rows r."""
-    residuals = residuals.astype(np.float32)  # twice as fast, and its error is far under the ridge
+    residuals = residuals.astype(np.float32, copy=False)  # its error is far under the ridge
     if weights is not None:
-        residuals *= np.sqrt(weights / weights.mean(), dtype=np.float32)[:, None]
+        residuals = residuals * np.sqrt(weights / weights.mean(), dtype=np.float32)[:, None]
     return (residuals.T @ residuals).astype(float) / len(residuals)
 
 

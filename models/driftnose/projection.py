@@ -25,7 +25,7 @@ class Projection:
         return cls(randomized_svd(sample, MOST_DIMENSIONS, n_iter=2, random_state=0)[2].T)
 
     def __call__(self, z: Floats) -> Floats:
-        return z if self.axes is None else z @ self.axes
+        return z if self.axes is None else z @ self.axes.astype(z.dtype)
 
     def lift(self, matrix: Floats) -> Floats:
         """Turn a matrix (k, m) that acts on projected readings into one for scaled readings."""

@@ -55,19 +55,25 @@ def _disputed(distances: Floats, targets: Ints, confirmed: Bools, cut: int) -> B
         return np.bincount(of, where, classes).astype(float)
 
     among, across = distances[:cut, :cut], distances[cut:, :cut]
+    said = earlier[across.argmin(1)]
+    if not (wrong := _mostly(said != later, later)).any():  # as for nearly every cut
+        return wrong
     distinct = count(earlier, earlier[among.argmin(1)] == earlier) >= DISTINCT * count(earlier)
     distinct &= count(earlier) >= ESTABLISHED
-    said = earlier[across.argmin(1)]
     gaps, usual = among.min(1), np.zeros(classes)
     for target in np.flatnonzero(distinct):
         usual[target] = np.quantile(gaps[earlier == target], USUAL, method="lower")
     unmoved = across.min(1) <= UNMOVED * usual[said] + 1e-4
-    wrong = unmoved & (said != later) & distinct[said] & distinct[later]
+    wrong &= unmoved & distinct[said] & distinct[later]
     wrong &= (count(later, wrong & confirmed[cut:]) == 0)[later]
-    if wrong.mean() < MOSTLY:
-        wrong &= (count(later, wrong) >= np.maximum(ESTABLISHED, MOSTLY * count(later)))[later]
-    if not wrong.any():
+    if not (wrong := _mostly(wrong, later)).any():
         return wrong
     # Drift can carry a class to the edge of where another was, but hardly into its midst.
     typical = np.median(gaps[np.isin(earlier, said[wrong])])
     return wrong & (np.median(across.min(1)[wrong]) <= AMID * typical + 1e-4)
+
+
+def _mostly(wrong: Bools, targets: Ints) -> Bools:
+    """Those of the wrong labels that are the most of all, or the most of their class."""
+    needed = np.maximum(ESTABLISHED, MOSTLY * np.bincount(targets))
+    return wrong & ((wrong.mean() >= MOSTLY) | (np.bincount(targets, wrong) >= needed)[targets])

@@ -123,11 +123,13 @@ def _collapse(candidate: Model, served: Model, readings: Readings) -> str | None
         if len(rows) < FEWEST_FOR_COLLAPSE:
             continue
         part = readings[rows]
-        ours, theirs = candidate.predict(part.features), served.predict(part.features)
-        names, counts = np.unique(ours, return_counts=True)
+        names, counts = np.unique(ours := candidate.predict(part.features), return_counts=True)
+        if counts.max() < COLLAPSED * len(rows):
+            continue
+        theirs = served.predict(part.features)
         varied = np.unique(theirs, return_counts=True)[1].max() <= VARIED * len(rows)
         justified = (ours == part.labels).sum() > (theirs == part.labels).sum()
-        if counts.max() >= COLLAPSED * len(rows) and varied and not justified:
+        if varied and not justified:
             return (
                 f"It collapses classes: it calls {counts.max()} of {len(rows)} {what} readings "
                 f"{names[counts.argmax()]}, which the served model tells apart."

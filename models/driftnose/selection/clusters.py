@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from driftnose import gaussians
 from driftnose.arrays import Bools, Floats, Ints, squared_distances
 
 MOST_ITERATIONS = 100
@@ -16,8 +17,8 @@ def cluster(pool: Floats, class_means: Floats) -> Ints:
         previous, members = members, squared_distances(pool, means).argmin(1)
         if (members == previous).all():
             break
-        for k in np.unique(members):
-            means[k] = pool[members == k].mean(0)
+        filled = np.bincount(members, minlength=len(means)) > 0
+        means[filled] = gaussians.class_means(pool, members, len(means))[filled]
     return members
 
 

@@ -20,11 +20,11 @@ def era_start(memory: Memory, z: Floats, block: Ints) -> int | None:
     earlier = np.flatnonzero(memory.active(np.arange(len(z)) < tested[0]))
     if len(tested) < p.era_readings or len(earlier) < p.class_readings:
         return None
-    old = z[earlier].astype(np.float32)
+    old = z[earlier]
     # In a run of one gas, a reading's neighbours in time are closer than any later reading will be.
     apart = np.abs(earlier[-SAMPLED:, None] - earlier) > min(p.era_readings, len(earlier) // 8)
     neighbours = np.where(apart, squared_distances(old[-SAMPLED:], old), np.inf).min(1)
-    gaps = squared_distances(z[tested].astype(np.float32), old).min(1)
+    gaps = squared_distances(z[tested], old).min(1)
     far = gaps > np.quantile(neighbours, USUAL) + 1e-4
     named = memory.readings.labelled[tested]
     far[named] &= np.isin(beliefs.labels[tested[named]], beliefs.guesses[earlier])  # a new class

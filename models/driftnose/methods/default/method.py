@@ -63,7 +63,7 @@ class DefaultMethod:
 
         # Scale, and ask the labels alone how clearly their classes part.
         scaling = _scaling(memory)
-        everything = scaling(shown.features)
+        everything = scaling(shown.features).astype(np.float32)
         scaled = everything[np.isin(shown.ids, readings.ids)]
         projection = Projection.fit(scaled)
         z = projection(scaled)

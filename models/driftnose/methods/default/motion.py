@@ -16,7 +16,8 @@ def persistence(z: Floats) -> float:
     """1 if each of the latest readings resembles the one before it, and 0 if they are shuffled."""
     if len(z) < FEWEST:
         return 0.0
-    distances = squared_distances(z[-LATEST:], z[-LATEST:])
+    latest = z[-LATEST:].astype(float)
+    distances = squared_distances(latest, latest)
     return float(
         np.clip(1 - np.median(distances.diagonal(1)) / (np.median(distances) + 1e-9), 0, 1)
     )

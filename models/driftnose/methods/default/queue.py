@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg.blas import sger
 
 from driftnose.arrays import Bools, Floats, Ints, margins, softmax
 from driftnose.gaussians import class_means
@@ -55,7 +56,10 @@ class Outlook:
 def plan(memory: Memory, posterior: Posterior, outlook: Outlook) -> list[Request]:
     """The clusters take turns. Each offers its best reading, or passes if that is worth little."""
     p, readings = memory.parameters, memory.readings[posterior.rows]
-    members, covariance = _clusters(memory, posterior), posterior.covariance.copy()
+    members, covariance = (
+        _clusters(memory, posterior),
+        posterior.covariance.astype(np.float32, order="C"),
+    )
     stakes = _traffic(memory, posterior, outlook, members) * _removable(memory, posterior, outlook)
     stakes, flags = (stakes * ~outlook.settling).astype(np.float32), Flags()
     free = ~readings.labelled & readings.askable & ~readings.claimed & ~readings.borrowed
@@ -63,7 +67,8 @@ def plan(memory: Memory, posterior: Posterior, outlook: Outlook) -> list[Request
     def suppose_answered(row: int) -> None:
         free[row] = False
         flags.spend(memory.classes[members[row]])
-        covariance[:] -= np.outer(covariance[row] / (covariance[row, row] + NOISE), covariance[row])
+        known = covariance[row] / np.sqrt(covariance[row, row] + NOISE)
+        sger(-1, known, known, a=covariance.T, overwrite_a=True)  # less known knownᵀ, in place
 
     for number in members[readings.labelled & memory.current[posterior.rows]]:
         flags.spend(memory.classes[number])

@@ -99,7 +99,7 @@ def _within_classes(memory: Memory, z: Floats) -> Floats:
 
 def _embed(z: Floats, within: Floats, ridge: float) -> Floats:
     """Shrink the directions in which neighbours differ, which are mostly those of concentration."""
-    points = centred = (z - z.mean(0)).astype(np.float32)
+    points = centred = z - z.mean(0)
     rows = thin(np.arange(len(z)), SAMPLED)
     count = min(np.clip(len(z) // 8, 2, NEIGHBOURS), len(z) - 1)
     for _ in range(2):
