@@ -1,12 +1,12 @@
 """One device's loop in memory, for notebooks and benchmarks."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from driftnose.array_history import ArrayHistory
 from driftnose.arrays import Bools, Floats, Ints, Names
 from driftnose.history import shown_ids
 from driftnose.learner import Learner, Step
@@ -36,15 +36,13 @@ class Loop:
         self.model: Model | None = None
         self.columns: list[str] | None = None
         self.step = Step(None, None, {})
-        self._history: Readings | None = None
+        self._history: ArrayHistory | None = None
         self._behind = self._changed = self._corrected = False
 
     @property
     def history(self) -> Readings:
         """Every reading, in the order added."""
-        if self._history is None:
-            raise ValueError("the loop has no readings yet; call add first")
-        return self._history
+        return self._stored().readings
 
     def add(
         self,
@@ -61,17 +59,17 @@ class Loop:
         `amounts` say how much of its label each shows, and may be missing.
         """
         old = self._history
-        values = as_features(
-            by_name(features, self.columns), old.features.shape[1] if old else None
-        )
+        values = as_features(by_name(features, self.columns), old.width if old else None)
         count, first = len(values), len(old) if old else 0
         seconds = _seconds(times, count)
-        seconds[np.isnan(seconds)] = np.nanmax([*seconds, old.times.max() + TICK if old else 0.0])
+        seconds[np.isnan(seconds)] = np.nanmax(
+            seconds, initial=old.latest_time + TICK if old else 0
+        )
         new = Readings(
             ids=np.arange(first, first + count),
             times=seconds,
             dated=np.ones(count, dtype=bool),
-            features=values.copy(),
+            features=values,
             labels=(names := _names("labels", labels, count)),
             amounts=_amounts(amounts, names),
             samples=_names("samples", samples, count),
@@ -80,10 +78,11 @@ class Loop:
             claimed=np.zeros(count, dtype=bool),
             confirmed=np.zeros(count, dtype=bool),
         )
-        self._history, self.columns = new, self.columns or column_names(features)
+        self.columns = self.columns or column_names(features)
         if old:
-            columns = zip(vars(old).values(), vars(new).values(), strict=True)
-            self._history = Readings(*(np.concatenate(pair) for pair in columns))
+            old.extend(new)
+        else:
+            self._history = ArrayHistory(new)
         self._behind = self._changed = True
         return new.ids
 
@@ -95,12 +94,9 @@ class Loop:
         after = np.where(same, before, np.nan) if amounts is None else _amounts(amounts, given)
         changed = ((old[rows] != NO_LABEL) & ~same) | (~np.isnan(before) & (before != after))
         self._corrected |= bool(changed.any())
-        self.history.amounts[rows] = after
-        names = old.astype(np.promote_types(old.dtype, given.dtype))
-        names[rows] = given
+        self._stored().label(rows, given, after)
         self.history.claimed[rows] = False
         self.history.confirmed[rows] = same & np.isin(rows, self.step.health.suspects)
-        self._history = replace(self.history, labels=names)
         self._behind = self._changed = True
 
     def claim(self, ids: ArrayLike) -> None:
@@ -148,10 +144,17 @@ class Loop:
 
     def embed(self, ids: ArrayLike) -> Floats:
         """Readings as the last step saw them, as (n, k); NaN for those that it was not shown."""
-        space = self.refresh().space
-        table = np.full((len(self.history), 1 if space is None else space.shape[1]), np.nan)
-        table[self.step.ids] = space
-        return table[np.asarray(ids, dtype=int)]
+        wanted, step = self.history.ids[np.asarray(ids, dtype=int)], self.refresh()
+        if step.ids is None or step.space is None:
+            return np.full((*wanted.shape, 1), np.nan)
+        order = np.argsort(step.ids)
+        rows = order[np.searchsorted(step.ids[order], wanted).clip(max=len(order) - 1)]
+        return np.where((step.ids[rows] == wanted)[..., None], step.space[rows], np.nan)
+
+    def _stored(self) -> ArrayHistory:
+        if self._history is None:
+            raise ValueError("the loop has no readings yet; call add first")
+        return self._history
 
     def _current(self) -> Model:
         self.refresh()
@@ -160,34 +163,9 @@ class Loop:
         return self.model
 
     def _evidence(self) -> Readings:
-        needs = self.learner.method.needs(self.step.state).for_width(self.history.features.shape[1])
-        return self.history[np.array(shown_ids(_Arrays(self.history), needs))].in_order()
-
-
-class _Arrays:
-    """A `History` of readings whose ids are their row numbers."""
-
-    def __init__(self, readings: Readings) -> None:
-        self.readings, self.by_time = readings, np.argsort(readings.times, kind="stable")[::-1]
-
-    def count_classes(self) -> int:
-        return len(self.readings.classes)
-
-    def last_arrived(self, count: int, after: int = -1) -> list[int]:
-        return self.readings.ids[after + 1 :][::-1][:count].tolist()
-
-    def last_measured(self, count: int) -> list[int]:
-        return self.by_time[:count].tolist()
-
-    def last_labelled(self, count: int) -> list[int]:
-        names = self.readings.labels[self.by_time]
-        return [i for name in self.readings.classes for i in self.by_time[names == name][:count]]
-
-    def last_gauged(self, count: int) -> list[int]:
-        return np.flatnonzero(~np.isnan(self.readings.amounts))[::-1][:count].tolist()
-
-    def borrowed(self, count: int) -> list[int]:
-        return []
+        stored = self._stored()
+        needs = self.learner.method.needs(self.step.state).for_width(stored.width)
+        return stored.readings[np.array(shown_ids(stored, needs))].in_order()
 
 
 def _column(name: str, values: Any, count: int) -> np.ndarray[Any, Any]:
@@ -199,13 +177,17 @@ def _column(name: str, values: Any, count: int) -> np.ndarray[Any, Any]:
 
 def _names(name: str, values: Any, count: int) -> Names:
     """A column as text. A missing value becomes empty, and 1.0 is the same as 1."""
-    given = _column(name, [None] * count if values is None else values, count)
+    if values is None:
+        return np.full(count, NO_LABEL)
+    given = _column(name, values, count)
     names = [int(v) if isinstance(v, float) and v.is_integer() else v for v in given]
     return np.array([NO_LABEL if _is_missing(v) else str(v) for v in names], dtype=str)
 
 
 def _amounts(values: Any, labels: Names) -> Floats:
-    given = _column("amounts", [None] * len(labels) if values is None else values, len(labels))
+    if values is None:
+        return np.full(len(labels), np.nan)
+    given = _column("amounts", values, len(labels))
     amounts = np.array([np.nan if _is_missing(value) else float(value) for value in given])
     faults = {
         "is negative or not finite": (amounts < 0) | np.isinf(amounts),
@@ -229,7 +211,9 @@ def _seconds(times: Any, count: int) -> Floats:
             return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
         return float(time)
 
-    given = np.asarray([None] * count if times is None else times)
+    if times is None:
+        return np.full(count, np.nan)
+    given = np.asarray(times)
     if given.dtype.kind == "M":
         given = given.astype("datetime64[us]")  # the finest that numpy turns into datetimes
     return np.array([seconds(time) for time in _column("times", given, count)])

@@ -141,3 +141,21 @@ def test_data_frames_are_taken_by_column_name():
     pipeline = make_pipeline(LogScaler(), KernelELM()).set_output(transform="pandas")
     for estimator in (pipeline, KernelELM()):
         assert estimator.fit(frame[:4], list("xyxy")).predict(swapped[:4]).tolist() == list("xyxy")
+
+
+def test_the_indexes_of_the_history_agree_with_a_scan_of_it():
+    loop, rng = Loop(), np.random.default_rng(0)
+    for turn in range(60):
+        names = rng.choice([None, "a", "b" * (1 + turn // 20)], 6)
+        amounts = np.where(names.astype(bool) & (rng.random(6) < 0.5), 1.0, np.nan)
+        loop.add(np.full((3, 2), turn), names[:3], rng.integers(0, 9, 3), amounts=amounts[:3])
+        loop.teach(rng.integers(-3, len(loop.history), 3), names[3:], amounts[3:])
+        stored, rows = loop._stored(), loop.history
+        latest = rows[np.lexsort((rows.ids, rows.times))[::-1]]
+        labelled = [i for name in rows.classes for i in latest.ids[latest.labels == name][:4]]
+        assert stored.last_measured(50) == latest.ids[:50].tolist()
+        assert sorted(stored.last_labelled(4)) == sorted(labelled)
+        assert stored.last_gauged(9) == rows.ids[~np.isnan(rows.amounts)][::-1][:9].tolist()
+        assert stored.count_classes() == len(rows.classes)
+    assert rows.features[:, 0].tolist() == np.repeat(range(60), 3).tolist()
+    assert "bbb" in rows.classes
