@@ -39,7 +39,7 @@ def extract(
     >>> extract([[2.0], [6.0], [6.0]]).values[:5].round(3).tolist()
     [4.0, 3.0, 0.004, 0.04, 0.4]
     """
-    trace = np.asarray(samples, dtype=float)
+    trace = np.asarray(samples, dtype=float, order="F")  # each pass runs along one sensor
     if trace.ndim != 2 or len(trace) < 2 or not trace.shape[1]:
         raise ValueError("a trace needs at least two time steps, each with one value a sensor")
     if not rate_hz > 0:
@@ -73,7 +73,7 @@ def ema(trace: Floats, a: float, rate_hz: float = REFERENCE_RATE_HZ) -> Floats:
     steps = REFERENCE_RATE_HZ / rate_hz
     kept = (1 - a) ** steps
     changes = np.diff(trace, axis=0, prepend=trace[:1])
-    return lfilter([(1 - kept) / steps], [1, -kept], changes, axis=0)
+    return lfilter([(1 - kept) / steps], [1, -kept], changes.T).T
 
 
 def phases(

@@ -93,12 +93,11 @@ def show(scope: Scope, reading_id: int) -> TraceOut:
     get_reading(scope, reading_id, ("id",))
     if (trace := scope.session.get(TraceTable, reading_id)) is None:
         raise NotFound(f"reading {reading_id} has no trace", ("id",))
-    shown = TraceOut(
-        samples=(samples := from_blob(trace.samples, trace.channels))[:2],
+    return TraceOut(
+        samples=from_blob(trace.samples, trace.channels),
         flagged_channels=_flagged(scope, trace),
         **{name: trace.about[name] for name in (*TIMING, "context")},
     )
-    return shown.model_copy(update={"samples": samples})  # they were checked when they came
 
 
 def _store(scope: Scope, body: TracesIn, found: list[Extracted]) -> list[StoredTrace]:

@@ -20,9 +20,10 @@ STRETCH = 20_000  # rows that are checked in one call, during which no other thr
 Rows = Annotated[list[Vector], Field(min_length=2, fail_fast=True)]
 
 
-def _as_array(given: Any, check: ValidatorFunctionWrapHandler) -> Floats:
-    rows = given.tolist() if isinstance(given, np.ndarray) else given
-    if not isinstance(rows, list) or len(rows) < 2:
+def _as_array(rows: Any, check: ValidatorFunctionWrapHandler) -> Floats:
+    if isinstance(rows, np.ndarray) and not _is_finite_table(rows):
+        rows = rows.tolist()
+    if not isinstance(rows, list | np.ndarray) or len(rows) < 2:
         check(rows)
     width = len(_checked(rows, 0, 2, check)[0])
     if width > limits.CHANNELS:
@@ -32,6 +33,8 @@ def _as_array(given: Any, check: ValidatorFunctionWrapHandler) -> Floats:
         )
     if len(rows) * width > limits.TRACE_VALUES:
         raise ValueError(f"has {len(rows) * width:,} values; the limit is {limits.TRACE_VALUES:,}")
+    if isinstance(rows, np.ndarray):
+        return rows
     samples = np.empty((len(rows), width))
     for start in range(0, len(rows) - 1, STRETCH):  # they overlap, so that each has two rows
         stretch = _checked(rows, start, start + STRETCH + 1, check)
@@ -42,11 +45,19 @@ def _as_array(given: Any, check: ValidatorFunctionWrapHandler) -> Floats:
     return samples
 
 
+def _is_finite_table(rows: Floats) -> bool:
+    """The rows of such an array are alike, so the first ones are checked for all."""
+    return (
+        rows.dtype == float and rows.ndim == 2 and len(rows) > 1 and bool(np.isfinite(rows).all())
+    )
+
+
 def _checked(
-    rows: list[Any], start: int, end: int, check: ValidatorFunctionWrapHandler
+    rows: list[Any] | Floats, start: int, end: int, check: ValidatorFunctionWrapHandler
 ) -> list[list[float]]:
     try:
-        return check(rows[start:end])
+        stretch = rows[start:end]
+        return check(stretch if isinstance(stretch, list) else stretch.tolist())
     except ValidationError as error:
         fault: Any = error.errors()[0]
         fault["loc"] = (start + fault["loc"][0], *fault["loc"][1:])
