@@ -13,6 +13,7 @@ from starlette.types import Receive, Scope, Send
 from driftnose_service.core.errors import invalid
 from driftnose_service.core.parsing import parse_json
 from driftnose_service.core.roles import Caller, rule_of
+from driftnose_service.features.traces.decoding import decode_with_arrays
 from driftnose_service.interfaces.http.bodies import BodyLimit, read_json
 from driftnose_service.interfaces.http.parameters import SUPPLIED
 from driftnose_service.interfaces.http.replies import ErrorOut, reply_of
@@ -47,7 +48,7 @@ class Route(APIRoute):
             given = {**query, **request.path_params, "query": query}
             given |= {name: request.headers.get(header, "") for name, header in headers.items()}
             given.pop("body", None)
-            if body and (parsed := parse_json(body, "body")) is not None:
+            if body and (parsed := parse_json(body, "body", decode_with_arrays)) is not None:
                 given["body"] = parsed
             if (caller := request.scope["caller"]) and caller.device and "project" in fields:
                 _confine(caller, given, "body" in fields)
