@@ -1,8 +1,7 @@
 """Turn every result and every refusal into a reply."""
 
-import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from driftnose_service.storage.database import OUTAGES, outage_cause
 REFUSED = (Refusal, HTTPException, ClientDisconnect, *OUTAGES)
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
 PIECE = 250  # items; a longer list is sent in pieces, so that other requests get their turn
+PIECE_VALUES = 10_000  # the same, for an array
 
 logger = logging.getLogger(__name__)
 
@@ -38,13 +38,14 @@ def reply_of(result: Any) -> Response:
     return Response(to_json(result), media_type="application/json")
 
 
-async def _pieces(fields: dict[str, Any]) -> AsyncIterator[bytes]:
+def _pieces(fields: dict[str, Any]) -> Iterator[bytes]:
+    """Runs in a thread. An event loop that never idles would keep the GIL from all threads."""
     name, items = next(iter(fields.items()))
     opening, _, closing = to_json(fields | {name: []}).partition(b"[")
-    for start in range(0, len(items), PIECE):
-        piece = to_json(items[start : start + PIECE], fallback=np.ndarray.tolist)
+    size = PIECE if isinstance(items, list) else max(1, PIECE_VALUES // items[0].size)
+    for start in range(0, len(items), size):
+        piece = to_json(items[start : start + size], fallback=np.ndarray.tolist)
         yield (b"," if start else opening + b"[") + piece[1:-1]
-        await asyncio.sleep(0)
     yield closing
 
 
