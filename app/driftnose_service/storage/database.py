@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 
 from alembic import command
 from alembic.config import Config as AlembicConfig
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 from sqlalchemy import (
     URL,
     Connection,
@@ -39,7 +39,11 @@ PLANNER = {"enable_bitmapscan": "off", "random_page_cost": "1.1", "jit": "off"}
 # A full disk, a lost connection, a lock that is never given up: none is the caller's fault.
 OUTAGES = (OperationalError, InterfaceError, InternalError, PoolTimeout)
 
-_EITHER = {"hide_parameters": True, "json_serializer": lambda value: to_json(value).decode()}
+_EITHER = {
+    "hide_parameters": True,
+    "json_serializer": lambda value: to_json(value).decode(),
+    "json_deserializer": from_json,
+}
 
 
 class Database:
