@@ -22,9 +22,10 @@ from driftnose.monitoring.contradictions import contradicting
 from driftnose.monitoring.fleet import admitted
 from driftnose.monitoring.gate import Verdict, judge
 from driftnose.monitoring.sensors import Fault, Rig, Watch
+from driftnose.monitoring.steadiness import Usual
 from driftnose.readings import Readings
 from driftnose.selection.planning import Learned, plan
-from driftnose.selection.requests import LISTED, Request
+from driftnose.selection.requests import LISTED, NO_LABEL_YET, Request
 from driftnose.settings import Settings
 
 
@@ -114,7 +115,13 @@ class Learner:
         moved = [] if fit.moved is None else fit.moved[watch.blocks].mean(1).round(2).tolist()
         unused = watch.unused(readings, served or model)
         health = Health(fit.drift, watch.faults, moved, fit.suspects, calibration, disputed, unused)
-        state = {**state, "watch": watch.save()}
+        usual = None
+        if model and verdict and verdict.passed:
+            # Amounts, faults and the papers' strategies depend on every reading.
+            plain = fit.requests is not None and self.settings.strategy == "auto"
+            patient = plain and not (amounts or watch.faults or unused)
+            usual = vars(Usual.of(model, readings, pool=int(fit.pool.sum()) if patient else 0))
+        state = {**state, "watch": watch.save(), "usual": usual}
         return Step(model, verdict, state, requests, report, readings.ids, fit.space, health)
 
     def _plan(self, readings: Readings, fit: Fit, state: Bundle) -> tuple[list[Request], Bundle]:
@@ -130,7 +137,12 @@ class Learner:
         return requests, {**fit.state, **queue}
 
 
+def usual_in(state: Bundle) -> Usual | None:
+    """What tells whether new readings need a step. None if the last one's model did not pass."""
+    return Usual(**saved) if (saved := state.get("usual")) else None
+
+
 def _leftovers(shown: Readings) -> list[Request]:
     """Where a method has no candidate, the latest readings can still be listed on demand."""
     ids = shown.ids[~shown.labelled & shown.askable & ~shown.claimed & ~shown.borrowed]
-    return [Request(reading, "It has no label.", False) for reading in ids[::-1][:LISTED].tolist()]
+    return [Request(reading, NO_LABEL_YET, False) for reading in ids[::-1][:LISTED].tolist()]

@@ -1,5 +1,6 @@
 """One device's loop in memory, for notebooks and benchmarks."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -9,9 +10,12 @@ from numpy.typing import ArrayLike
 from driftnose.array_history import ArrayHistory
 from driftnose.arrays import Bools, Floats, Ints, Names
 from driftnose.history import shown_ids
-from driftnose.learner import Learner, Step
+from driftnose.learner import Learner, Step, usual_in
 from driftnose.model import Model, as_features, by_name, column_names
+from driftnose.monitoring.sensors import WINDOW
+from driftnose.monitoring.steadiness import MOST_POSTPONED
 from driftnose.readings import NO_LABEL, OWN, Readings
+from driftnose.selection.requests import NO_LABEL_YET, Request
 from driftnose.settings import Settings
 
 TICK = 0.001  # seconds between calls of `add` that give no times, so that each is an occasion
@@ -37,7 +41,7 @@ class Loop:
         self.columns: list[str] | None = None
         self.step = Step(None, None, {})
         self._history: ArrayHistory | None = None
-        self._behind = self._changed = self._corrected = False
+        self._behind = self._changed = self._corrected = self._must_fit = False
 
     @property
     def history(self) -> Readings:
@@ -84,6 +88,7 @@ class Loop:
         else:
             self._history = ArrayHistory(new)
         self._behind = self._changed = True
+        self._must_fit |= bool(new.labelled.any())
         return new.ids
 
     def teach(self, ids: ArrayLike, labels: ArrayLike, amounts: ArrayLike | None = None) -> None:
@@ -97,12 +102,12 @@ class Loop:
         self._stored().label(rows, given, after)
         self.history.claimed[rows] = False
         self.history.confirmed[rows] = same & np.isin(rows, self.step.health.suspects)
-        self._behind = self._changed = True
+        self._behind = self._changed = self._must_fit = True
 
     def claim(self, ids: ArrayLike) -> None:
         """Say that these answers are on their way, so that their like is not asked for again."""
         self.history.claimed[np.asarray(ids, dtype=int)] = True
-        self._behind = True
+        self._behind = self._must_fit = True
 
     def ask(self, count: int = 1, *, needed_only: bool = False) -> Ints:
         """The ids of up to `count` readings to label, best first."""
@@ -110,13 +115,21 @@ class Loop:
         return np.array(ids[:count], dtype=int)
 
     def refresh(self) -> Step:
-        """Learn from all that was added, and serve the result if the gate lets it pass."""
-        if self._behind:
+        """Learn from what was added, and serve the result if the gate lets it pass.
+
+        A few readings that are like those before them wait for a later fit.
+        """
+        if self._behind and not self._must_fit and (steady := self._steady()):
+            listed = {request.reading_id for request in self.step.requests}
+            more = [Request(i, NO_LABEL_YET, False) for i in steady if i not in listed]
+            self.step = replace(self.step, requests=[*self.step.requests, *more])
+        elif self._behind:
             rival = None if self._corrected else self.model
             self.step = self.learner.step(self._evidence(), self.step.state, rival)
             if self._changed and (self.step.verdict is None or self.step.verdict.passed):
                 self.model, self._corrected = self.step.model, False
-            self._behind = self._changed = False
+            self._changed = self._must_fit = False
+        self._behind = False
         return self.step
 
     def predict(self, features: ArrayLike) -> Names:
@@ -144,6 +157,8 @@ class Loop:
 
     def embed(self, ids: ArrayLike) -> Floats:
         """Readings as the last step saw them, as (n, k); NaN for those that it was not shown."""
+        if self._changed:  # steady readings have no place in the last step's space
+            self._behind = self._must_fit = True
         wanted, step = self.history.ids[np.asarray(ids, dtype=int)], self.refresh()
         if step.ids is None or step.space is None:
             return np.full((*wanted.shape, 1), np.nan)
@@ -161,6 +176,14 @@ class Loop:
         if self.model is None:
             raise ValueError("there is no model yet: no reading has a label")
         return self.model
+
+    def _steady(self) -> list[int]:
+        """The ids since the last fit, if these readings need none."""
+        if not (self.model and (usual := usual_in(self.step.state))):
+            return []
+        latest = self.history[usual.window :][: WINDOW + MOST_POSTPONED]
+        steady = usual.compare(self.model, latest.ids, latest.features).none
+        return latest.ids[latest.ids > usual.seen].tolist() if steady else []
 
     def _evidence(self) -> Readings:
         stored = self._stored()

@@ -55,13 +55,13 @@ def test_of_two_refreshes_of_one_device_one_publishes(lab, service, clock, monke
     def overtaken(*arguments):
         monkeypatch.undo()
         clock.advance(minutes=1)
-        run.refresh_device(service, "lab", "default")
+        run.refresh_devices(service, "lab", ["default"])
         published.extend(lab.get("/versions")["versions"])
         return step(*arguments)
 
     monkeypatch.setattr(run.Learner, "step", overtaken)
     clock.advance(minutes=1)
-    run.refresh_device(service, "lab", "default")
+    run.refresh_devices(service, "lab", ["default"])
     assert len(published) == 1
     assert (lab.get("/versions")["versions"], lab.device()["error"]) == (published, None)
 

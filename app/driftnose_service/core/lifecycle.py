@@ -8,7 +8,8 @@
 
 `revision` counts the changes that matter to learning, and the device is behind while
 `learned_revision` is lower. The database alone says which devices are due, so nothing is lost with
-a process. `epoch` counts publishes and rollbacks: a refresh that began under another is discarded.
+a process. A due device whose new readings need no fit skips `under way`, by `finish_glance`.
+`epoch` counts publishes and rollbacks: a refresh that began under another is discarded.
 """
 
 from collections.abc import Collection, Iterable
@@ -17,7 +18,7 @@ from datetime import datetime, timedelta
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from sqlalchemy import func, literal, select, update
+from sqlalchemy import bindparam, func, literal, select, update
 
 from driftnose_service.core.service import Scope, Service
 from driftnose_service.storage.columns import Moment
@@ -25,6 +26,8 @@ from driftnose_service.storage.documents import Findings, Outcome
 from driftnose_service.storage.tables import DeviceTable, ProjectTable
 
 ERROR_LENGTH = 1000
+FIT_HOLDS = timedelta(hours=1)  # steady readings wait no longer than this for their fit
+FAR_BEHIND = timedelta(minutes=1)  # a worker that is so late postpones the fits that can wait
 
 Cause = Literal[
     "new labels",
@@ -38,6 +41,25 @@ Cause = Literal[
     "merged or renamed classes",
     "changed settings",
 ]
+
+
+_IS_DUE = DeviceTable.due_at <= bindparam("now")
+_WAITING = (
+    select(ProjectTable.id, ProjectTable.name)
+    .join(DeviceTable)
+    .where(ProjectTable.id.in_(select(DeviceTable.project_id).where(_IS_DUE)))
+    .where(ProjectTable.name.not_in(bindparam("busy")))
+    .group_by(ProjectTable.id)
+    .order_by(func.max(DeviceTable.refreshed_at).nulls_first(), ProjectTable.id)
+    .limit(bindparam("each"))
+)
+_OVERDUE = (
+    select(DeviceTable.name, DeviceTable.due_at)
+    .where(_IS_DUE, DeviceTable.project_id == bindparam("project"))
+    .order_by(DeviceTable.due_at)
+    .limit(bindparam("each"))
+)
+_DUE = _OVERDUE.where(DeviceTable.urgent), _OVERDUE
 
 
 class Due(NamedTuple):
@@ -63,26 +85,19 @@ def is_behind(device: DeviceTable) -> bool:
     return device.learned_revision < device.revision
 
 
-def due_devices(service: Service, each: int, busy: Collection[str] = ()) -> list[Due]:
-    """The next devices of the `each` projects that have waited longest, leaving out busy ones.
+def due_devices(
+    service: Service, each: int, busy: Collection[str] = (), projects: int | None = None
+) -> list[Due]:
+    """Up to `each` urgent and `each` overdue devices, of the projects that have waited longest.
 
     Projects take turns, and so do a project's urgent devices and its longest overdue.
     """
-    device, due = DeviceTable, DeviceTable.due_at <= service.clock()
-    projects = (
-        select(ProjectTable.id, ProjectTable.name)
-        .join(device)
-        .where(ProjectTable.id.in_(select(device.project_id).where(due)))
-        .where(ProjectTable.name.not_in(list(busy)))
-        .group_by(ProjectTable.id)
-        .order_by(func.max(device.refreshed_at).nulls_first(), ProjectTable.id)
-    )
-    devices = select(device.name, device.due_at).where(due).order_by(device.due_at).limit(each)
+    values = {"now": service.clock(), "busy": list(busy), "each": each}
     queues = []
     with service.database.read() as session:
-        for project_id, project in session.execute(projects.limit(each)).all():
-            own = devices.where(device.project_id == project_id)
-            kinds = [session.execute(query) for query in (own.where(device.urgent), own)]
+        execute = session.connection().execute
+        for project_id, project in execute(_WAITING, values | {"each": projects or each}).all():
+            kinds = [execute(query, values | {"project": project_id}) for query in _DUE]
             queues.append(_in_turns([Due(project, *row) for row in rows] for rows in kinds))
     return _in_turns(queues)[: 2 * each]
 
@@ -101,7 +116,7 @@ def readings_arrived(scope: Scope, device: DeviceTable) -> None:
 def inputs_changed(scope: Scope, device: DeviceTable, cause: Cause | None = None) -> None:
     """Schedule an urgent refresh. `cause` is for the next version to give as its reason."""
     _fall_behind(scope, device, scope.service.config.label_delay_seconds)
-    device.urgent = True
+    device.urgent, device.changed_revision = True, device.revision
     if cause:
         device.causes = {**(device.causes or {}), cause: device.revision}
 
@@ -126,15 +141,52 @@ def project_labels_changed(scope: Scope) -> None:
 
 def refresh_requested(scope: Scope, device: DeviceTable) -> None:
     """Make the device due at once, if a refresh could change anything."""
-    if is_behind(device) or _is_due(scope, device) or device.fleet_changed or device.error:
+    postponed = device.due_at and device.refit_at and device.refit_at <= scope.now
+    if (
+        is_behind(device)
+        or is_due(scope, device)
+        or device.fleet_changed
+        or device.error
+        or postponed
+    ):
         _make_due_now(scope, device)
+
+
+def only_readings_came(device: DeviceTable) -> bool:
+    """Since the last refresh, which succeeded, and whose model is the one that is served."""
+    return device.changed_revision <= device.learned_revision and not (
+        device.error or device.pinned
+    )
+
+
+def fit_holds(scope: Scope, device: DeviceTable) -> bool:
+    """Whether neither time nor another device's label calls for a new fit."""
+    return bool(device.refit_at and scope.now < device.refit_at and not device.fleet_changed)
+
+
+def can_wait(scope: Scope, device: DeviceTable) -> bool:
+    """Whether the worker is far behind, and nobody is waiting for this device."""
+    return bool(device.due_at and scope.now - device.due_at > FAR_BEHIND and not device.urgent)
+
+
+def finish_glance(scope: Scope, device: DeviceTable, start: Start, steady: bool) -> None:
+    """The fit stays on the schedule: for when the last one expires, or else for the next turn."""
+    if not is_due(scope, device):  # another worker has begun a fit
+        return
+    _mark_refreshed(scope, device, start)
+    if not steady:
+        device.refit_at = scope.now
+    if is_behind(device) and device.urgent:  # more has come, and it stays due
+        return
+    device.urgent = False
+    device.due_at = device.refit_at if steady and not is_behind(device) else _next_turn(scope)
 
 
 def begin_refresh(scope: Scope, device: DeviceTable) -> bool:
     """False if the device is not due. Else postpone its deadline, so that a crash is retried."""
-    if not _is_due(scope, device):
+    if not is_due(scope, device):
         return False
-    device.due_at = scope.now + timedelta(seconds=scope.service.config.refresh_interval_seconds)
+    device.due_at, device.refit_at = _next_turn(scope), None
     device.urgent = device.fleet_changed = False
     return True
 
@@ -163,9 +215,9 @@ def version_made(device: DeviceTable, version: int | None, outcome: Outcome, dig
 def finish_refresh(
     scope: Scope, device: DeviceTable, start: Start, next_due: datetime | None
 ) -> None:
-    device.epoch += 1
-    device.learned_revision, device.refreshed_at, device.error = start.revision, scope.now, None
-    device.refresh_seconds = (scope.now - start.at).total_seconds()
+    _mark_refreshed(scope, device, start)
+    device.epoch, device.error = device.epoch + 1, None
+    device.refit_at = min(filter(None, (next_due, scope.now + FIT_HOLDS)))
     if not is_behind(device):
         device.due_at = next_due
 
@@ -200,8 +252,17 @@ def start_afresh(scope: Scope, device: DeviceTable) -> None:
     learning_corrected(scope, device, "changed settings")
 
 
-def _is_due(scope: Scope, device: DeviceTable) -> bool:
+def is_due(scope: Scope, device: DeviceTable) -> bool:
     return device.due_at is not None and device.due_at <= scope.now
+
+
+def _mark_refreshed(scope: Scope, device: DeviceTable, start: Start) -> None:
+    device.learned_revision = max(device.learned_revision, start.revision)
+    device.refreshed_at, device.refresh_seconds = scope.now, (scope.now - start.at).total_seconds()
+
+
+def _next_turn(scope: Scope) -> datetime:
+    return scope.now + timedelta(seconds=scope.service.config.refresh_interval_seconds)
 
 
 def _make_due_now(scope: Scope, device: DeviceTable) -> None:

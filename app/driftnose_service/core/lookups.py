@@ -1,14 +1,17 @@
 """Find a project's devices and readings."""
 
 from collections.abc import Sequence
+from functools import cache
 
-from sqlalchemy import ColumnElement, exists, or_, select
+from sqlalchemy import ColumnElement, bindparam, exists, or_, select
 from sqlalchemy.orm import InstrumentedAttribute
 
 from driftnose_service.core.errors import Conflict, Location, NotFound
 from driftnose_service.core.service import Scope
 from driftnose_service.storage.chunks import chunked
 from driftnose_service.storage.tables import DeviceTable, ExclusionTable, LabelTable, ReadingTable
+
+_NAMED = select(DeviceTable).filter_by(project_id=bindparam("project"), name=bindparam("name"))
 
 
 def devices_of(scope: Scope) -> list[DeviceTable]:
@@ -17,8 +20,7 @@ def devices_of(scope: Scope) -> list[DeviceTable]:
 
 
 def find_device(scope: Scope, name: str) -> DeviceTable | None:
-    query = select(DeviceTable).filter_by(project_id=scope.project.id, name=name)
-    return scope.session.scalar(query)
+    return scope.session.scalar(_NAMED, {"project": scope.project.id, "name": name})
 
 
 def get_device(scope: Scope, name: str) -> DeviceTable:
@@ -70,6 +72,7 @@ def refuse_labelled(readings: list[ReadingTable]) -> None:
             raise Conflict(f"reading {reading.id} has a label already", ("reading_ids", position))
 
 
+@cache
 def is_excluded() -> ColumnElement[bool]:
     """For a query of readings. A time range also covers readings that are uploaded after it.
 

@@ -93,7 +93,12 @@ class ClassTable(Table):
 
 class DeviceTable(Table):
     __tablename__ = "devices"
-    __table_args__ = (UniqueConstraint("project_id", "name"), NEVER_REUSE_IDS)
+    __table_args__ = (
+        UniqueConstraint("project_id", "name"),
+        Index(None, "project_id", "label_count"),
+        _sparse_index("ix_devices_served", "project_id", "id", present="served_version"),
+        NEVER_REUSE_IDS,
+    )
 
     id: Mapped[Key]
     project_id: Mapped[ProjectId]
@@ -108,7 +113,10 @@ class DeviceTable(Table):
     learned_revision: Mapped[int] = mapped_column(default=0)
     failed_revision: Mapped[int] = mapped_column(default=0)
     corrected_revision: Mapped[int] = mapped_column(default=0)  # of the latest correction
+    # Of the latest change other than a new reading.
+    changed_revision: Mapped[int] = mapped_column(default=0, server_default="0")
     due_at: Mapped[datetime | None] = mapped_column(index=True)
+    refit_at: Mapped[datetime | None]  # from then on, even steady readings get a fit
     urgent: Mapped[bool] = mapped_column(default=False)  # somebody is waiting for the refresh
     refreshed_at: Mapped[datetime | None]
     refresh_seconds: Mapped[float | None]
@@ -290,6 +298,7 @@ class RequestTable(Table):
     """The queue as the last refresh planned it, and the open audits."""
 
     __tablename__ = "label_requests"
+    __table_args__ = (Index(None, "wanted", "device_id"),)
 
     reading_id: Mapped[ReadingId] = mapped_column(primary_key=True)
     device_id: Mapped[DeviceId] = mapped_column(index=True)

@@ -2,13 +2,15 @@
 
 from typing import Any, TypeVar
 
-from sqlalchemy import Select, select
+from sqlalchemy import BindParameter, Select, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from driftnose_service.storage.tables import ReadingTable
 
 Query = TypeVar("Query", bound=Select[*tuple[Any, ...]])
-Owner = tuple[InstrumentedAttribute[Any], int]  # an indexed column, and its value
+Owner = tuple[
+    InstrumentedAttribute[Any], int | BindParameter[int]
+]  # an indexed column, and its value
 
 
 def walk(query: Query, owner: Owner, newest_first: bool = False) -> Query:

@@ -135,13 +135,24 @@ class Watch:
         return replace(readings, features=features)
 
 
+def held_features(features: Floats) -> list[int]:
+    """Those that keep one value in nearly all of the latest readings (n, d)."""
+    if len(features) < WINDOW:
+        return []
+    return np.flatnonzero(_at_latest_value(features[-WINDOW:]).mean(0) >= NEARLY_ALL).tolist()
+
+
+def _at_latest_value(features: Floats) -> Bools:
+    return features == np.sort(features[-WINDOW:], axis=0)[WINDOW // 2]
+
+
 def _find_faults(
     own: Readings, blocks: np.ndarray[Any, Any], outages: Mapping[int, Outage]
 ) -> dict[int, tuple[Place, Fault]]:
     if len(own) < WINDOW:
         return {}
     values = own.features
-    frozen = values == np.sort(values[-WINDOW:], axis=0)[WINDOW // 2]
+    frozen = _at_latest_value(values)
     healthy = np.abs(values[thin(np.arange(max(1, len(values) // 4)), 300)])
     faint = np.abs(values) < DEAD * np.quantile(healthy, 0.1, axis=0, method="lower")
     signs = 2 * (frozen | faint)[:, blocks].sum(2) > blocks.shape[1]  # (readings, sensors)

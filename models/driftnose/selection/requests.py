@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 LISTED = 100  # candidates ranked for those who ask for all of them
+NO_LABEL_YET = "It has no label."  # the reason for a candidate that has not been ranked
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from driftnose_service.features.predictions.serving import served_version
 from driftnose_service.storage.documents import VerdictName
 from driftnose_service.storage.tables import DeviceTable, ProjectTable
 
-FIRST_POLL_SECONDS = 0.005
-POLL_SHARE = 0.04  # the pause between polls, as a share of the time waited so far
+FIRST_POLL_SECONDS = 0.002
+POLL_SHARE = 0.03  # the pause between polls, as a share of the time waited so far
 
 _UNDER_WAY = (
     select(DeviceTable.id)

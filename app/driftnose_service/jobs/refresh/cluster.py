@@ -85,10 +85,10 @@ def broker_answers(broker: str) -> bool:
 
 def work(service: Service, broker: str) -> None:
     """Run one refresh at a time, until a signal ends the process."""
-    from driftnose_service.jobs.refresh.run import refresh_device
+    from driftnose_service.jobs.refresh.run import refresh_devices
 
     def refresh(project: str, device: str) -> None:
-        refresh_device(service, project, device)
+        refresh_devices(service, project, [device])
 
     become_worker()
     app = celery_app(broker)

@@ -43,7 +43,7 @@ class Snapshot:
     learner: Learner
     state: Bundle
     readings: Readings
-    met: Bundle  # kept with the state: the lifted exclusions and the rebuild that it knows of
+    met: Bundle  # kept with the state: the lifted exclusions, the rebuild and the holes in its ids
     digest: str
     causes: Json
     reading_count: int

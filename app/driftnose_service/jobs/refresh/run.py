@@ -1,6 +1,7 @@
-"""One refresh of one device: load, learn with no lock held, publish."""
+"""Refresh devices. Those that need a fit are loaded, learn with no lock held, and publish."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -10,26 +11,57 @@ from driftnose.bundle import Bundle, unpack
 from driftnose.learner import Learner
 from driftnose_service.core import lifecycle
 from driftnose_service.core.errors import NotFound
-from driftnose_service.core.lookups import get_device
+from driftnose_service.core.lookups import find_device, get_device
 from driftnose_service.core.service import Scope, Service
 from driftnose_service.features.devices.sensors import rig_of
 from driftnose_service.features.predictions.serving import inherited_version, load_version
 from driftnose_service.features.versions.setting_aside import Marks
 from driftnose_service.jobs.refresh import evidence
+from driftnose_service.jobs.refresh.glance import Glance, glance_at, record
+from driftnose_service.jobs.refresh.history import StoredHistory
 from driftnose_service.jobs.refresh.publish import Snapshot, publish
 from driftnose_service.storage.database import OUTAGES
 from driftnose_service.storage.tables import DeviceTable, ExclusionTable, StateTable, VersionTable
 
+FITS = 2  # in one call, so that an awaited device and an overdue one each get a turn
+
 logger = logging.getLogger(__name__)
 
 
-def refresh_device(service: Service, project: str, name: str) -> None:
-    """Safe to lose, and safe to run twice at once. A failure is recorded on the device."""
-    with suppress(NotFound):  # it was deleted meanwhile
-        _refresh(service, project, name)
+def refresh_devices(service: Service, project: str, names: Sequence[str]) -> None:
+    """Refresh the first of these devices: as many as need no fit, and up to FITS that need one.
+
+    Safe to lose, and safe to run twice at once. A failure is recorded on the device.
+    """
+    glances, unsteady = list[Glance](), list[str]()
+    with suppress(NotFound):  # the project was deleted meanwhile
+        with service.read(project) as scope:
+            for name in names:
+                if len(unsteady) < FITS and (device := find_device(scope, name)):
+                    if glance := _glance(scope, device):
+                        glances.append(glance)
+                    else:
+                        unsteady.append(name)
+        if glances:
+            with service.write(project) as scope:
+                for glance in glances:
+                    record(scope, glance)
+    for name in unsteady:
+        with suppress(NotFound):
+            _fit(service, project, name)
 
 
-def _refresh(service: Service, project: str, name: str) -> None:
+def _glance(scope: Scope, device: DeviceTable) -> Glance | None:
+    try:
+        return glance_at(scope, device)
+    except OUTAGES:
+        raise
+    except Exception:  # such as a damaged state, which the fit then meets and records
+        logger.exception("the glance at %s/%s failed", scope.project.name, device.name)
+        return None
+
+
+def _fit(service: Service, project: str, name: str) -> None:
     with service.write(project) as scope:
         device = get_device(scope, name)
         if not lifecycle.begin_refresh(scope, device):
@@ -64,13 +96,17 @@ def _load(scope: Scope, device: DeviceTable, marks: Marks) -> Snapshot:
     if device.served_version is None and (elder := inherited_version(scope)):
         inherited = unpack(scope.session.get_one(VersionTable, elder).state)
         state = {**state, **learner.method.inherited(inherited)}
+    # Only a correction can bring a reading back into a span that was found to have none.
+    known = state.get("holes", {}).get(str(device.corrected_revision), ())
+    history, needs = StoredHistory(scope, device, known), learner.method.needs(state)
+    holes = history.holes(needs.recent, marks.last_reading) if device.corrected_revision else []
     snapshot = Snapshot(
         lifecycle.Start.of(scope, device),
         marks,
         learner,
         state,
-        evidence.load(scope, device, learner.method.needs(state)),
-        met,
+        evidence.load(scope, device, history, needs),
+        met | {"holes": {str(device.corrected_revision): holes}},
         evidence.digest(scope, device, learner),
         device.causes or {},
         device.reading_count,

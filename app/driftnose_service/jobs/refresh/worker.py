@@ -1,8 +1,11 @@
 """The process that learns, and the thread of the server that keeps it alive."""
 
+import ctypes
+import gc
 import logging
 import multiprocessing
 import os
+import platform
 import signal
 import threading
 import time
@@ -25,6 +28,8 @@ RESTART_SECONDS = 1.0
 NICENESS = 10
 PATIENCE_SECONDS = 0.5  # then other projects' refreshes run beside a slow one
 LANES = 3
+BATCH = 32  # devices whose glances share a transaction
+KEPT_BYTES = {-1: 2**27, -3: 2**25}  # by glibc's M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +54,7 @@ class Lanes:
         for project in [name for name, work in self._running.items() if work.done()]:
             self._running.pop(project).result()
         if len(self._running) == LANES or not (
-            found := due_devices(self._service, 1, self._running)
+            found := due_devices(self._service, BATCH, self._running, projects=1)
         ):
             return False
         work = self._running[found[0].project] = self._threads.submit(
@@ -62,16 +67,16 @@ class Lanes:
 
 def work_off(service: Service) -> bool:
     """Refresh the next due devices in this thread, if there are any."""
-    _refresh(service, found := due_devices(service, each=1))
+    _refresh(service, found := due_devices(service, BATCH, projects=1))
     return bool(found)
 
 
 def _refresh(service: Service, devices: list[Due]) -> None:
     # Imported here so that the process that answers requests never loads scikit-learn.
-    from driftnose_service.jobs.refresh.run import refresh_device
+    from driftnose_service.jobs.refresh.run import refresh_devices
 
-    for due in devices:
-        refresh_device(service, due.project, due.device)
+    if devices:
+        refresh_devices(service, devices[0].project, [due.device for due in devices])
 
 
 def become_worker() -> None:
@@ -81,6 +86,12 @@ def become_worker() -> None:
     threadpool_limits(1)  # which is also faster at these sizes
     if hasattr(os, "nice"):
         os.nice(NICENESS)
+    # A fit frees and takes the same megabytes again and again. Were they handed back to the system
+    # each time, page faults would take a quarter of its time.
+    if platform.libc_ver()[0] == "glibc":
+        for option, size in KEPT_BYTES.items():
+            ctypes.CDLL(None).mallopt(option, size)
+    gc.freeze()  # the libraries' objects, which every full collection would visit
 
 
 def _work(config: Config, alarm: Semaphore) -> None:

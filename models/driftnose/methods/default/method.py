@@ -20,6 +20,7 @@ from driftnose.methods.default.spreading import spread_labels
 from driftnose.methods.default.state import ACCOUNTS, State
 from driftnose.methods.papers import Retraining
 from driftnose.model import Head, Model
+from driftnose.monitoring.steadiness import DRIFTED
 from driftnose.monitoring.survey import Survey
 from driftnose.projection import Projection
 from driftnose.scaling import Scaling
@@ -27,7 +28,6 @@ from driftnose.scaling import Scaling
 BACKLOG = 4000  # new readings that one fit looks at
 WATCHED = 60  # latest readings, for the watch on the sensors
 DRIFTING = 500  # readings for which a drift counts as recent
-DRIFTED = 0.5  # the median strangeness of an era that is reported as drift
 
 
 @dataclass(frozen=True)

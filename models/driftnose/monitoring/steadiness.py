@@ -1,0 +1,83 @@
+"""Tell whether a few new readings are like those before them, so that no fit need follow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from driftnose.arrays import Floats, Ints, margins
+from driftnose.model import Model
+from driftnose.monitoring.sensors import WINDOW, held_features
+from driftnose.readings import Readings
+
+REFERENCE = 300  # latest readings, which show what is usual
+RARE, UNCOMMON = 0.99, 0.9  # quantiles among those
+DOUBTFUL = 0.5  # 1 less the margin between the two likeliest classes
+DRIFTED = 0.5  # the median strangeness of readings that have drifted; 1 is unfamiliar
+FEWEST_FOR_SHIFT = 5  # new readings
+
+# New readings that can wait for a fit: a share of the pool, which so few would hardly change.
+POOL_SHARE, MOST_WAITING = 0.2, 100
+# While a worker is behind, more can wait, and a few of them may be odd.
+MOST_POSTPONED, ODD_SHARE, FEWEST_ODD = 400, 0.1, 3
+
+
+@dataclass(frozen=True)
+class Usual:
+    """How the latest readings of a fit looked to the model that it made."""
+
+    strangeness: float  # beyond this, one reading is odd
+    doubt: float  # likewise
+    median_strangeness: float  # beyond this, the readings have shifted
+    patience: int = 0  # new readings that can wait
+    seen: int = -1  # the highest id of the device's own that the fit was shown
+    window: int = 0  # the id from which on the readings must be shown again
+    held: tuple[int, ...] = ()  # features that kept one value
+
+    @classmethod
+    def of(cls, model: Model, readings: Readings, pool: int) -> "Usual":
+        """`pool` counts the readings that the fit took for the device as it is now."""
+        strangeness, doubt = _signs(model, readings.features[-REFERENCE:])
+        own = np.flatnonzero(~readings.borrowed)
+        latest = readings[own[np.argsort(readings.ids[own])][-WINDOW:]]
+        rare, uncommon = np.quantile(strangeness, (RARE, UNCOMMON)).tolist()
+        return cls(
+            strangeness=max(rare, 1),
+            doubt=max(float(np.quantile(doubt, RARE)), DOUBTFUL),
+            median_strangeness=max(uncommon, DRIFTED),
+            patience=min(int(POOL_SHARE * pool), MOST_WAITING),
+            seen=int(latest.ids.max(initial=-1)),
+            window=int(latest.ids[0]) if len(latest) else 0,
+            held=tuple(held_features(latest.features)),
+        )
+
+    def inherited(self) -> "Usual":
+        """For a new device, which answers with this model until it has one of its own."""
+        return Usual(self.strangeness, self.doubt, self.median_strangeness)
+
+    def compare(self, model: Model, ids: Ints, features: Floats) -> "Change":
+        """Takes the device's readings from the id `window` on, in the order of their arrival."""
+        strangeness, doubt = _signs(model, features[ids > self.seen])
+        odd = int(((strangeness > self.strangeness) | (doubt > self.doubt)).sum())
+        count, stuck = len(doubt), set(held_features(features)).difference(self.held)
+        shifted = count >= FEWEST_FOR_SHIFT and (
+            np.median(strangeness[-WINDOW:]) > self.median_strangeness
+        )
+        if stuck or shifted:
+            return Change(none=False, slight=False)
+        return Change(
+            none=0 < count <= self.patience and not odd,
+            slight=count < MOST_POSTPONED and odd < FEWEST_ODD + ODD_SHARE * count,
+        )
+
+
+@dataclass(frozen=True)
+class Change:
+    """What new readings show."""
+
+    none: bool  # they are steady: the last fit's model, findings and requests still hold
+    slight: bool  # their fit can give way to those of other devices
+
+
+def _signs(model: Model, features: Floats) -> tuple[Floats, Floats]:
+    z = model.scaling(features)
+    return model.strangeness(z), 1 - margins(model.head(z))
