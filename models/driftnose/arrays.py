@@ -23,6 +23,11 @@ def margins(scores: Floats) -> Floats:
     return ranked[:, -1] - (ranked[:, -2] if scores.shape[1] > 1 else 0)
 
 
+def lower_quantile(values: Floats, share: float) -> Floats:
+    """Along the first axis, without interpolation. On small arrays `np.quantile` is far slower."""
+    return np.sort(values, axis=0)[int(share * (len(values) - 1))]
+
+
 def squared_distances(a: Floats, b: Floats) -> Floats:
     """Squared Euclidean distances between the rows of a (n, d) and b (m, d), as (n, m)."""
     distances = a @ (-2 * b.T)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cholesky
+from scipy.linalg import cho_factor, cho_solve, cholesky
 from scipy.linalg.lapack import dtrtri
 
 from driftnose.arrays import Floats, Ints, squared_distances
@@ -26,9 +26,9 @@ class Gaussians:
     @cached_property
     def linear(self) -> Floats:
         """(d + 1, classes): the weights of the log-likelihood, and its bias in the last row."""
-        whitened = self.means @ self.whitening
-        bias = self.present - 0.5 * (whitened**2).sum(1)
-        return np.vstack([self.whitening @ whitened.T, bias])
+        factor = cho_factor(self.covariance, check_finite=False)
+        weights = cho_solve(factor, self.means.T, check_finite=False)
+        return np.vstack([weights, self.present - 0.5 * np.vecdot(self.means, weights.T)])
 
     def logits(self, z: Floats) -> Floats:
         """The log-likelihoods (n, classes), up to a term that all classes share."""
@@ -113,7 +113,7 @@ def recency(targets: Ints, eras: Ints, decay: float, few: float) -> Floats:
     decay^(n / (n + few)). A class that is no longer seen thus keeps its weight.
     """
     age = eras.max() - eras
-    counts = np.zeros((targets.max() + 1, age.max() + 1))
-    np.add.at(counts, (targets, age), 1)
+    classes, ages = targets.max() + 1, age.max() + 1
+    counts = np.bincount(targets * ages + age, minlength=classes * ages).reshape(classes, ages)
     steps = counts / (counts + few)
     return np.maximum(decay ** (np.cumsum(steps, axis=1) - steps), 1e-12)[targets, age]

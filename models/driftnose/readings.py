@@ -1,7 +1,7 @@
 """What the learner is shown of a device's history."""
 
 import unicodedata
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,7 +38,7 @@ class Readings:
         return len(self.ids)
 
     def __getitem__(self, rows: Ints | Bools | slice) -> "Readings":
-        return Readings(*(getattr(self, column.name)[rows] for column in fields(self)))
+        return Readings(*(column[rows] for column in vars(self).values()))
 
     @property
     def labelled(self) -> Bools:

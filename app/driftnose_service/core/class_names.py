@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from driftnose.readings import fold
 from driftnose_service.core import limits
@@ -12,6 +12,8 @@ from driftnose_service.core.roles import MACHINES
 from driftnose_service.core.service import Scope
 from driftnose_service.storage.tables import ClassTable, ReadingTable
 from driftnose_service.storage.walks import Query, walk
+
+_CLASSES = select(ClassTable).filter_by(project_id=bindparam("project")).order_by(ClassTable.id)
 
 
 class ClassNames:
@@ -22,8 +24,8 @@ class ClassNames:
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        query = select(ClassTable).where(ClassTable.project_id == scope.project.id)
-        self.by_id = {row.id: row for row in scope.session.scalars(query.order_by(ClassTable.id))}
+        rows = scope.session.scalars(_CLASSES, {"project": scope.project.id})
+        self.by_id = {row.id: row for row in rows}
         self.by_folded = {row.folded: row for row in self.by_id.values()}
 
     def current(self) -> list[ClassTable]:

@@ -13,6 +13,9 @@ from driftnose.arrays import Floats
 Id = BigInteger().with_variant(Integer, "sqlite")
 
 
+EARLIEST, LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+
+
 class Moment(TypeDecorator[datetime]):
     """Stored as UTC without a zone, because SQLite would drop a zone without converting."""
 

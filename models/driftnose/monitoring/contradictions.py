@@ -6,7 +6,7 @@ stands out among its neighbours. They stand out against the labels that came bef
 
 import numpy as np
 
-from driftnose.arrays import Bools, Floats, Ints, squared_distances, thin
+from driftnose.arrays import Bools, Floats, Ints, lower_quantile, squared_distances, thin
 from driftnose.readings import Readings
 
 SAMPLED = 60  # labels of a class, from each end of the history
@@ -56,24 +56,19 @@ def _disputed(distances: Floats, targets: Ints, confirmed: Bools, cut: int) -> B
 
     among, across = distances[:cut, :cut], distances[cut:, :cut]
     said = earlier[across.argmin(1)]
-    if not (wrong := _mostly(said != later, later)).any():  # as for nearly every cut
-        return wrong
-    distinct = count(earlier, earlier[among.argmin(1)] == earlier) >= DISTINCT * count(earlier)
+    neighbours = among.argmin(1)
+    distinct = count(earlier, earlier[neighbours] == earlier) >= DISTINCT * count(earlier)
     distinct &= count(earlier) >= ESTABLISHED
-    gaps, usual = among.min(1), np.zeros(classes)
+    gaps, usual = among[np.arange(cut), neighbours], np.zeros(classes)
     for target in np.flatnonzero(distinct):
-        usual[target] = np.quantile(gaps[earlier == target], USUAL, method="lower")
+        usual[target] = lower_quantile(gaps[earlier == target], USUAL)
     unmoved = across.min(1) <= UNMOVED * usual[said] + 1e-4
-    wrong &= unmoved & distinct[said] & distinct[later]
+    wrong = unmoved & (said != later) & distinct[said] & distinct[later]
     wrong &= (count(later, wrong & confirmed[cut:]) == 0)[later]
-    if not (wrong := _mostly(wrong, later)).any():
+    if wrong.mean() < MOSTLY:
+        wrong &= (count(later, wrong) >= np.maximum(ESTABLISHED, MOSTLY * count(later)))[later]
+    if not wrong.any():
         return wrong
     # Drift can carry a class to the edge of where another was, but hardly into its midst.
     typical = np.median(gaps[np.isin(earlier, said[wrong])])
     return wrong & (np.median(across.min(1)[wrong]) <= AMID * typical + 1e-4)
-
-
-def _mostly(wrong: Bools, targets: Ints) -> Bools:
-    """Those of the wrong labels that are the most of all, or the most of their class."""
-    needed = np.maximum(ESTABLISHED, MOSTLY * np.bincount(targets))
-    return wrong & ((wrong.mean() >= MOSTLY) | (np.bincount(targets, wrong) >= needed)[targets])

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from driftnose.arrays import Bools, Floats, squared_distances, thin
+from driftnose.arrays import Bools, Floats, lower_quantile, squared_distances, thin
 from driftnose.model import Model
 from driftnose.readings import Place, Readings
 from driftnose.scaling import Scaling
@@ -152,17 +152,24 @@ def _find_faults(
     if len(own) < WINDOW:
         return {}
     values = own.features
-    frozen = _at_latest_value(values)
     healthy = np.abs(values[thin(np.arange(max(1, len(values) // 4)), 300)])
-    faint = np.abs(values) < DEAD * np.quantile(healthy, 0.1, axis=0, method="lower")
-    signs = 2 * (frozen | faint)[:, blocks].sum(2) > blocks.shape[1]  # (readings, sensors)
-    suspects = np.flatnonzero(signs[-WINDOW:].mean(0) >= NEARLY_ALL).tolist()
+    faintest = DEAD * lower_quantile(healthy, 0.1)
+
+    def signs(latest: Floats) -> Bools:
+        """(readings, sensors): most of a sensor's features are frozen or faint."""
+        lifeless = _at_latest_value(latest) | (np.abs(latest) < faintest)
+        return 2 * lifeless[:, blocks].sum(2) > blocks.shape[1]
+
+    suspects = np.flatnonzero(signs(values[-WINDOW:]).mean(0) >= NEARLY_ALL).tolist()
+    if not suspects:
+        return {}
     if 2 * len(suspects) > len(blocks):  # clean air, or a freeze of the whole device
         return {s: (o.start, o.fault) for s, o in outages.items() if o.fault and s in suspects}
 
     found: dict[int, tuple[Place, Fault]] = {}
+    all_signs, frozen = signs(values), _at_latest_value(values[-WINDOW:])
     for sensor in suspects:
-        sign, outage = signs[:, sensor], outages.get(sensor)
+        sign, outage = all_signs[:, sensor], outages.get(sensor)
         start = int(np.r_[0, np.cumsum(0.5 - sign)].argmax())
         if outage and outage.end and own.since(*outage.end).sum() < WINDOW:
             continue  # too soon to judge the new or recovered sensor
@@ -172,8 +179,8 @@ def _find_faults(
                 continue
             # One that has grown dull with age is faint too, but has been so before.
             block = np.abs(values[:, blocks[sensor]])
-            lowest = np.quantile(block[:start], LOWEST, axis=0, method="lower")
-            lifeless = frozen[-WINDOW:, blocks[sensor]] | (block[-WINDOW:] < DULL * lowest)
+            lowest = lower_quantile(block[:start], LOWEST)
+            lifeless = frozen[:, blocks[sensor]] | (block[-WINDOW:] < DULL * lowest)
             if lifeless.mean() <= 0.5:
                 continue
         found[sensor] = own.place(start), _kind(values[:, blocks[sensor]], start)
@@ -184,11 +191,13 @@ def _find_freeze(
     readings: Readings, blocks: np.ndarray[Any, Any], rig: Rig, served: Model | None
 ) -> dict[int, Fault]:
     """Most sensors hold exactly one value, and the nose is not known to rest there."""
-    latest = readings[~readings.borrowed][-WINDOW:]
+    latest = readings[np.flatnonzero(~readings.borrowed)[-WINDOW:]]
     if len(latest) < WINDOW or served is None or latest.labelled.all():
         return {}
     value = np.sort(latest.features, axis=0)[None, WINDOW // 2]
     held = (latest.features == value)[:, blocks].all(2).mean(0) >= NEARLY_ALL
+    if 2 * held.sum() <= len(blocks):
+        return {}
     # A strong gas can drive sensors to the end of their range, and a coarse converter repeats.
     for name in readings.classes:
         known = readings.features[readings.labels == name]
@@ -206,7 +215,7 @@ def _kind(block: Floats, start: int) -> Fault:
     if not start:
         return "stuck" if now.any() else "dead"
     before = np.abs(block[:start])
-    if (now <= DEAD * np.quantile(before, 0.5, axis=0, method="lower")).mean() > 0.5:
+    if (now <= DEAD * lower_quantile(before, 0.5)).mean() > 0.5:
         return "dead"
-    high = np.quantile(before, 0.99, axis=0, method="lower")
+    high = lower_quantile(before, 0.99)
     return "saturated" if (now >= high).mean() > 0.5 else "stuck"

@@ -13,7 +13,7 @@ from driftnose_service.storage.documents import Findings
 from driftnose_service.storage.tables import DeviceTable, ReadingTable
 
 if TYPE_CHECKING:  # the process that answers requests never loads the learner
-    from driftnose.learner import Health
+    from driftnose.learner import Step
 
 MOST_MOVED = 3
 FROZEN = "Most sensors hold one value: the device has frozen, or is unplugged."
@@ -54,15 +54,16 @@ def moved_most(device: DeviceTable) -> list[Movement]:
     return [Movement(sensor=name, deviations=far) for name, far in ranked[:MOST_MOVED] if far]
 
 
-def record_findings(scope: Scope, device: DeviceTable, found: "Health", corrected: bool) -> None:
+def record_findings(scope: Scope, device: DeviceTable, step: "Step", corrected: bool) -> None:
     """Keep what a refresh found, and write an event for each thing that has changed.
 
     A contradiction stands until something is `corrected`, since the learner forgets in time the
     labels that were contradicted.
     """
-    names, before = sensor_names(scope), device.findings
+    names, before, found = sensor_names(scope), device.findings, step.health
     disputed = found.contradicting or ([] if corrected else before.contradicting)
-    asks = bool(open_requests(scope, device.name, "learn", limit=1))
+    wants = any(request.wanted for request in step.requests)
+    asks = wants and bool(open_requests(scope, device.name, "learn", limit=1))
     awaits = not asks and before.wants_labels and device.id in awaiting_answers(scope)
     device.findings = Findings(
         drifting=found.drifting,

@@ -1,12 +1,13 @@
 """Draw audits as readings arrive, and score the answers that those readings got."""
 
-from sqlalchemy import delete, select, true
+from sqlalchemy import bindparam, delete, select
 
 from driftnose.monitoring.accuracy import Audit, amount_scores, audited, estimate
 from driftnose.monitoring.calibration import Calibration
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.lookups import is_excluded
 from driftnose_service.core.service import Scope
+from driftnose_service.storage.columns import EARLIEST
 from driftnose_service.storage.documents import AuditScores
 from driftnose_service.storage.tables import DeviceTable, EpisodeTable, ReadingTable, RequestTable
 
@@ -17,6 +18,14 @@ REASONS = {
     OF_EPISODES: "The strongest reading of an episode, to measure how often alarms are right.",
     OF_READINGS: "Drawn at random, to measure how often this nose is right.",
 }
+_ANSWERED = (
+    select(ReadingTable)
+    .where(ReadingTable.device_id == bindparam("device"), ReadingTable.audit.is_not(None))
+    .where(ReadingTable.class_id.is_not(None), ~is_excluded())
+    .where(ReadingTable.measured_at >= bindparam("since"))
+    .order_by(ReadingTable.audit.desc())
+    .limit(bindparam("limit"))
+)
 
 
 def draw(scope: Scope, device: DeviceTable, labels: list[str | None]) -> list[int]:
@@ -73,17 +82,13 @@ def request_episode(scope: Scope, device: DeviceTable, episode: EpisodeTable) ->
 
 def answered(scope: Scope, device: DeviceTable, limit: int) -> list[tuple[ReadingTable, str, str]]:
     """The latest audits with their label and the answer they got on arrival, oldest first."""
-    query = (
-        select(ReadingTable)
-        .where(ReadingTable.device_id == device.id, ReadingTable.audit.is_not(None))
-        .where(ReadingTable.class_id.is_not(None), ~is_excluded())
-        .where(ReadingTable.measured_at >= device.renewed_at if device.renewed_at else true())
-        .order_by(ReadingTable.audit.desc())
-    )
+    values = {"device": device.id, "since": device.renewed_at or EARLIEST, "limit": limit}
+    if not (rows := scope.session.scalars(_ANSWERED, values).all()):
+        return []
     classes = ClassNames(scope)
     return [
         (row, classes.get(row.class_id).name, classes.today(row.prediction["label"]))
-        for row in reversed(scope.session.scalars(query.limit(limit)).all())
+        for row in reversed(rows)
         if row.class_id and row.prediction
     ]
 

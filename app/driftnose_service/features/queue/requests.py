@@ -3,9 +3,10 @@
 from collections import Counter
 from dataclasses import replace
 from datetime import timedelta
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, exists, select, true, union
+from sqlalchemy import ColumnElement, Select, case, select, true, union
 
 from driftnose.selection.requests import Request
 from driftnose_service.core.class_names import ClassNames
@@ -28,20 +29,26 @@ PAGE = 200  # planned requests whose samples are looked up together
 
 def is_claimed(scope: Scope) -> ColumnElement[bool]:
     """For a query of readings."""
-    lease = exists().where(
-        ClaimTable.reading_id == ReadingTable.id, ClaimTable.expires_at > scope.now
-    )
-    return lease.correlate(ReadingTable)
+    leased = select(ClaimTable.reading_id).where(ClaimTable.expires_at > scope.now)
+    return ReadingTable.id.in_(leased.correlate(None))
 
 
 def is_askable(scope: Scope) -> ColumnElement[bool]:
     """For a query of readings: not skipped, its episode is open to an answer, its sample exists."""
     lifetime = scope.settings.lifetime
     fresh = ReadingTable.measured_at > scope.now - lifetime if lifetime else true()
+    return _is_unanswered() & fresh
+
+
+@cache
+def _is_unanswered() -> ColumnElement[bool]:
     answered = _episode().where(EpisodeTable.answered_by.is_not(None)).exists()
-    return ~ReadingTable.skipped & fresh & (ReadingTable.episode_id.is_(None) | ~answered)
+    return ~ReadingTable.skipped & case(
+        (ReadingTable.episode_id.is_(None), true()), else_=~answered
+    )
 
 
+@cache
 def _episode() -> Select[int]:
     """For a query of readings: the episode, if one answer covers it."""
     own = (EpisodeTable.id == ReadingTable.episode_id) & ReadingTable.sample.is_(None)
@@ -117,6 +124,16 @@ def awaiting_answers(scope: Scope) -> set[int]:
 
 def _planned(scope: Scope, device: str | None, everything: bool) -> Select[Any]:
     """The plan may be older than the last label, claim or exclusion, so each is checked here."""
+    return _unlabelled_requests().where(
+        of_devices(scope, RequestTable.device_id, device),
+        is_askable(scope),
+        ~is_claimed(scope),
+        true() if everything else RequestTable.wanted,
+    )
+
+
+@cache
+def _unlabelled_requests() -> Select[Any]:
     request, reading = RequestTable, ReadingTable
     columns: list[Any] = [
         *(request.reading_id, request.device_id, request.kind, request.reason, request.wanted),
@@ -127,9 +144,7 @@ def _planned(scope: Scope, device: str | None, everything: bool) -> Select[Any]:
         .select_from(request)
         .join(reading, reading.id == request.reading_id)
         .join(DeviceTable, DeviceTable.id == request.device_id)
-        .where(of_devices(scope, request.device_id, device), reading.class_id.is_(None))
-        .where(is_askable(scope), ~is_claimed(scope), ~is_excluded())
-        .where(true() if everything else request.wanted)
+        .where(reading.class_id.is_(None), ~is_excluded())
         .order_by(request.wanted.desc(), request.kind.desc(), request.rank, request.reading_id)
     )
 

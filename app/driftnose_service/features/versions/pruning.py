@@ -2,10 +2,17 @@
 
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, func, select, update
 
 from driftnose_service.core.service import Scope
 from driftnose_service.storage.tables import DeviceTable, VersionTable
+
+_VERSIONS = (
+    select(VersionTable.id, VersionTable.created_at, VersionTable.passed, VersionTable.kept_at)
+    .filter_by(device_id=bindparam("device"))
+    .order_by(VersionTable.id)
+)
+_DELETE = delete(VersionTable).where(VersionTable.id.in_(bindparam("ids")))
 
 
 def keep_last_before(scope: Scope, device: DeviceTable, earlier: ColumnElement[bool]) -> None:
@@ -20,11 +27,8 @@ def keep(scope: Scope, version_id: int | None) -> None:
 
 def prune(scope: Scope, device: DeviceTable) -> None:
     """Keep the first that passed, the served one, the marked, the latest, and each day's last."""
-    config, table = scope.service.config, VersionTable
-    query = select(table.id, table.created_at, table.passed, table.kept_at).filter_by(
-        device_id=device.id
-    )
-    versions = scope.session.execute(query.order_by(table.id)).all()
+    config, execute = scope.service.config, scope.session.connection().execute
+    versions = execute(_VERSIONS, {"device": device.id}).all()
     passed = [version for version in versions if version.passed]
     since = scope.now - timedelta(days=config.keep_days)
     daily = {v.created_at.date(): v.id for v in passed if v.created_at > since}
@@ -32,4 +36,4 @@ def prune(scope: Scope, device: DeviceTable) -> None:
     latest = [*versions[-config.keep_versions :], *passed[-config.keep_versions :]]
     kept = {device.served_version, *daily.values(), *(v.id for v in [*passed[:1], *latest])}
     if old := [version.id for version in versions if not (version.id in kept or version.kept_at)]:
-        scope.session.execute(delete(table).where(table.id.in_(old)))
+        execute(_DELETE, {"ids": old})

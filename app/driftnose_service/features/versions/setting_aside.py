@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, and_, func, or_, select, true, update
+from sqlalchemy import ColumnElement, Select, and_, func, or_, select, true, update
 
 from driftnose_service.core.lookups import of_devices
 from driftnose_service.core.service import Scope
@@ -26,14 +26,23 @@ class Marks(NamedTuple):
 
     @classmethod
     def at(cls, scope: Scope, moment: datetime | None = None) -> "Marks":
-        queries = (
+        query = _highest_ids(moment) if moment else _HIGHEST_IDS
+        return cls(*(found or 0 for found in scope.session.execute(query).one()))
+
+
+def _highest_ids(moment: datetime | None) -> Select[Any]:
+    return select(
+        *(
             select(func.max(ids)).where(times <= moment if moment else true()).scalar_subquery()
             for ids, times in (
                 (ReadingTable.id, ReadingTable.received_at),
                 (LabelTable.id, LabelTable.created_at),
             )
         )
-        return cls(*(found or 0 for found in scope.session.execute(select(*queries)).one()))
+    )
+
+
+_HIGHEST_IDS = _highest_ids(None)
 
 
 def turned_away_from() -> ColumnElement[bool]:

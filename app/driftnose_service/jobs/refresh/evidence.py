@@ -19,9 +19,9 @@ from driftnose_service.core.service import Scope
 from driftnose_service.features.queue.requests import is_askable, is_claimed
 from driftnose_service.features.versions.setting_aside import earlier_labels
 from driftnose_service.jobs.refresh.history import StoredHistory
-from driftnose_service.storage.chunks import chunked
 from driftnose_service.storage.columns import from_blob
-from driftnose_service.storage.tables import DeviceTable, ReadingTable
+from driftnose_service.storage.id_lists import is_among
+from driftnose_service.storage.tables import DeviceTable, ExclusionTable, ReadingTable
 
 
 def _raw(**columns: Any) -> list[ColumnElement[Any]]:
@@ -31,8 +31,17 @@ def _raw(**columns: Any) -> list[ColumnElement[Any]]:
 
 _STORED = "id device_id measured_at received_at features sample class_id amount confirmed"
 _SHOWN = select(*_raw(**{name: getattr(ReadingTable, name) for name in _STORED.split()})).where(
-    ReadingTable.id.in_(bindparam("ids")), ~is_excluded()
+    is_among(ReadingTable.id, "ids")
 )
+_AN_EXCLUSION = (
+    select(ExclusionTable.id)
+    .join(DeviceTable)
+    .where(DeviceTable.project_id + 0 == bindparam("project"), ExclusionTable.lifted_at.is_(None))
+    .limit(1)
+)
+_LABEL_CHANGES = select(
+    func.sum(DeviceTable.label_count), func.sum(DeviceTable.corrected_revision)
+).where(DeviceTable.project_id == bindparam("project"), DeviceTable.label_count > 0)
 
 
 def load(scope: Scope, device: DeviceTable, history: StoredHistory, needs: Needs) -> Readings:
@@ -41,7 +50,9 @@ def load(scope: Scope, device: DeviceTable, history: StoredHistory, needs: Needs
     askable = is_askable(scope) & ReadingTable.audit.is_(None)
     query = _SHOWN.add_columns(*_raw(claimed=is_claimed(scope), askable=askable))
     execute = scope.session.connection().execute
-    rows = [row for part in chunked(ids) for row in execute(query, {"ids": part}).all()]
+    if excluding := execute(_AN_EXCLUSION, {"project": device.project_id}).first():
+        query = query.where(~is_excluded())
+    rows = execute(query, {"ids": ids}).all()
     columns = dict(zip(query.selected_columns.keys(), zip(*rows, strict=True), strict=False))
 
     def column(name: str, kind: DTypeLike) -> Any:
@@ -55,7 +66,7 @@ def load(scope: Scope, device: DeviceTable, history: StoredHistory, needs: Needs
         column("class_id", object),
         column("amount", float),
     )
-    for reading, entry in earlier_labels(scope, device, ids).items():
+    for reading, entry in earlier_labels(scope, device, ids).items() if excluding else ():
         classes[shown == reading] = entry and entry.class_id
         amounts[shown == reading] = entry.amount if entry else None
     names = {class_id: history.classes.name(class_id) or NO_LABEL for class_id in set(classes)}
@@ -94,12 +105,9 @@ def _settled(scope: Scope, samples: Names, measured: Floats) -> Bools:
 
 def digest(scope: Scope, device: DeviceTable, learner: Learner) -> str:
     """Changes when there is something new to learn, and not with claims, skips or the clock."""
-    changes = select(func.sum(DeviceTable.label_count), func.sum(DeviceTable.corrected_revision))
-    labelling = changes.where(
-        DeviceTable.project_id == device.project_id, DeviceTable.label_count > 0
-    )
+    changes = scope.session.connection().execute(_LABEL_CHANGES, {"project": device.project_id})
     facts = (
         *(device.reading_count, device.corrected_revision, learner.settings, learner.rig),
-        *(int(total or 0) for total in scope.session.execute(labelling).one()),
+        *(int(total or 0) for total in changes.one()),
     )
     return hashlib.sha256(repr(facts).encode()).hexdigest()

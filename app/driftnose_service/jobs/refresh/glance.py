@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import bindparam, exists, false, insert, literal, select
 
-from driftnose.bundle import unpack
 from driftnose.learner import usual_in
 from driftnose.monitoring.sensors import WINDOW
 from driftnose.monitoring.steadiness import MOST_POSTPONED, Usual
@@ -15,19 +14,16 @@ from driftnose_service.core.lookups import find_device
 from driftnose_service.core.service import Scope
 from driftnose_service.features.devices.health import silent_from
 from driftnose_service.features.predictions.serving import load_version, served_version
+from driftnose_service.jobs.refresh import states
 from driftnose_service.storage.columns import from_blob
 from driftnose_service.storage.tables import (
     DeviceTable,
     ReadingTable,
     RequestTable,
-    StateTable,
-    VersionTable,
 )
 from driftnose_service.storage.walks import walk
 
 _DEVICE = ReadingTable.device_id, bindparam("device", type_=ReadingTable.device_id.type)
-_STATE = select(StateTable.state).where(StateTable.device_id == bindparam("id"))
-_INHERITED_STATE = select(VersionTable.state).where(VersionTable.id == bindparam("id"))
 _LATEST = walk(
     select(ReadingTable.id, ReadingTable.features).where(ReadingTable.id >= bindparam("window")),
     _DEVICE,
@@ -86,8 +82,7 @@ def record(scope: Scope, glance: Glance) -> None:
 
 
 def _usual(scope: Scope, device: DeviceTable, version: int) -> Usual | None:
-    own = device.served_version is not None
-    query, key = (_STATE, device.id) if own else (_INHERITED_STATE, version)
-    state = scope.session.connection().scalar(query, {"id": key})
-    usual = usual_in(unpack(state)) if state else None
-    return usual.inherited() if usual and not own else usual
+    if device.served_version:
+        return usual_in(states.of_device(scope, device))
+    usual = usual_in(states.of_version(scope, version))
+    return usual and usual.inherited()

@@ -1,7 +1,6 @@
 """A device's `History` in the database, without its excluded readings."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
 from heapq import nlargest
 from itertools import pairwise
 from typing import Any
@@ -12,7 +11,7 @@ from driftnose.history import SEARCHED
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.lookups import is_excluded
 from driftnose_service.core.service import Scope
-from driftnose_service.storage.columns import Id
+from driftnose_service.storage.columns import EARLIEST, LATEST, Id
 from driftnose_service.storage.tables import DeviceTable, ExclusionTable, ReadingTable
 from driftnose_service.storage.walks import walk
 
@@ -20,7 +19,6 @@ Span = Sequence[Any]  # the first and the last of some ids or times
 
 SKIPPED = 4  # spans without a usable reading, the widest ones, that a search jumps over
 HIGHEST_ID = 2**63 - 1
-ALL_TIMES = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 
 # The statements are built once, since building one takes longer than running it.
 _DEVICE, _CLASS, _COUNT = (bindparam(name, type_=Id) for name in ("device", "class", "count"))
@@ -73,7 +71,7 @@ class StoredHistory:
     """`holes` are spans of ids that an earlier refresh found to hold no usable reading."""
 
     def __init__(self, scope: Scope, device: DeviceTable, holes: Sequence[Span] = ()) -> None:
-        self.classes, self.renewed = ClassNames(scope), device.renewed_at or ALL_TIMES[0]
+        self.classes, self.renewed = ClassNames(scope), device.renewed_at or EARLIEST
         self._connection, self._holes = scope.session.connection(), holes
         self._known = {"device": device.id, "project": device.project_id, "renewed": self.renewed}
         self._excluded = _widest(self._rows(_EXCLUDED_TIMES))
@@ -86,11 +84,11 @@ class StoredHistory:
         return [row.id for row in self._search(_BY_ARRIVAL, spans, count)]
 
     def last_measured(self, count: int) -> list[int]:
-        spans = _outside(self._excluded, self.renewed, ALL_TIMES[1])
+        spans = _outside(self._excluded, self.renewed, LATEST)
         return [row.id for row in self._search(_BY_TIME, spans, count)]
 
     def last_labelled(self, count: int) -> Iterator[int]:
-        spans = list(_outside(self._excluded, *ALL_TIMES))
+        spans = list(_outside(self._excluded, EARLIEST, LATEST))
         for label in self.classes.current():
             found = (
                 (measured_at, reading)

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from typing import get_args
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import bindparam, delete, func, insert, select
 
 from driftnose.bundle import Bundle, pack
 from driftnose.learner import Learner, Step
@@ -19,6 +19,8 @@ from driftnose_service.features.queue import audits
 from driftnose_service.features.queue.requests import about_episodes
 from driftnose_service.features.versions.pruning import keep_last_before, prune
 from driftnose_service.features.versions.setting_aside import Marks
+from driftnose_service.jobs.refresh import states
+from driftnose_service.storage.columns import Id
 from driftnose_service.storage.documents import Outcome, VerdictName
 from driftnose_service.storage.tables import (
     ClaimTable,
@@ -26,12 +28,23 @@ from driftnose_service.storage.tables import (
     Json,
     ReadingTable,
     RequestTable,
-    StateTable,
     VersionTable,
 )
 
 NO_LABELS = Outcome("no labels", ("No reading has a label to learn from.",))
 LAPSE_GRACE = timedelta(seconds=1)  # lets lapses that lie close together share one refresh
+
+_DEVICE = bindparam("device", type_=Id)
+_DROP_PLAN = delete(RequestTable).filter_by(device_id=_DEVICE, kind="learn")
+_LAST_VERSION = (
+    select(VersionTable.revision, VersionTable.card)
+    .filter_by(device_id=_DEVICE)
+    .order_by(VersionTable.id.desc())
+    .limit(1)
+)
+_NEXT_LEASE_END = select(func.min(ClaimTable.expires_at)).where(
+    ClaimTable.device_id == _DEVICE, ClaimTable.expires_at > bindparam("after")
+)
 
 
 @dataclass(frozen=True)
@@ -59,12 +72,12 @@ def publish(scope: Scope, device: DeviceTable, snapshot: Snapshot, step: Step) -
         keep_last_before(scope, device, VersionTable.last_reading < min(disputed))
     if snapshot.digest != device.evidence_digest:
         _add_version(scope, device, snapshot, step, state)
-    scope.session.merge(StateTable(device_id=device.id, state=state))
+    states.store(scope, device, state)
     _replace_requests(scope, device, step)
     audits.score(scope, device)
     if snapshot.learner.rig == rig_of(scope, device):  # else the sensors have other names by now
         corrected = device.corrected_revision > device.learned_revision
-        record_findings(scope, device, step.health, corrected)
+        record_findings(scope, device, step, corrected)
     lifecycle.finish_refresh(scope, device, start, _next_lapse(scope, device, start.at))
 
 
@@ -102,8 +115,7 @@ def _add_version(
 
 
 def _reason(scope: Scope, device: DeviceTable, snapshot: Snapshot) -> str:
-    query = select(VersionTable).filter_by(device_id=device.id).order_by(VersionTable.id.desc())
-    if (last := scope.session.scalar(query.limit(1))) is None:
+    if (last := scope.session.execute(_LAST_VERSION, {"device": device.id}).first()) is None:
         return "the device's first model"
     causes = [cause for cause in get_args(Cause) if snapshot.causes.get(cause, 0) > last.revision]
     if snapshot.reading_count > last.card["learned_from"]["readings"]:
@@ -112,7 +124,7 @@ def _reason(scope: Scope, device: DeviceTable, snapshot: Snapshot) -> str:
 
 
 def _replace_requests(scope: Scope, device: DeviceTable, step: Step) -> None:
-    scope.session.execute(delete(RequestTable).filter_by(device_id=device.id, kind="learn"))
+    scope.session.connection().execute(_DROP_PLAN, {"device": device.id})
     common = {"device_id": device.id, "kind": "learn"}
     planned = step.requests
     if device.tracking:
@@ -129,11 +141,7 @@ def _replace_requests(scope: Scope, device: DeviceTable, step: Step) -> None:
 
 def _next_lapse(scope: Scope, device: DeviceTable, planned_at: datetime) -> datetime | None:
     """When time alone changes something: a lease or a sample's lifetime ends, or silence falls."""
-    lease = scope.session.scalar(
-        select(func.min(ClaimTable.expires_at)).where(
-            ClaimTable.device_id == device.id, ClaimTable.expires_at > planned_at
-        )
-    )
+    lease = scope.session.scalar(_NEXT_LEASE_END, {"device": device.id, "after": planned_at})
     moments = [lease] if lease else []
     if (silence := silent_from(scope, device)) > scope.now:
         moments.append(silence)

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 
-from driftnose.bundle import Bundle, unpack
 from driftnose.learner import Learner
 from driftnose_service.core import lifecycle
 from driftnose_service.core.errors import NotFound
@@ -16,14 +15,22 @@ from driftnose_service.core.service import Scope, Service
 from driftnose_service.features.devices.sensors import rig_of
 from driftnose_service.features.predictions.serving import inherited_version, load_version
 from driftnose_service.features.versions.setting_aside import Marks
-from driftnose_service.jobs.refresh import evidence
+from driftnose_service.jobs.refresh import evidence, states
 from driftnose_service.jobs.refresh.glance import Glance, glance_at, record
 from driftnose_service.jobs.refresh.history import StoredHistory
 from driftnose_service.jobs.refresh.publish import Snapshot, publish
 from driftnose_service.storage.database import OUTAGES
-from driftnose_service.storage.tables import DeviceTable, ExclusionTable, StateTable, VersionTable
+from driftnose_service.storage.tables import DeviceTable, ExclusionTable, VersionTable
 
 FITS = 2  # in one call, so that an awaited device and an overdue one each get a turn
+
+_LIFTS = select(func.count(ExclusionTable.lifted_at)).filter_by(device_id=bindparam("device"))
+_SOUND_SERVED = (
+    select(VersionTable.id)
+    .join(DeviceTable, DeviceTable.served_version == VersionTable.id)
+    .where(DeviceTable.id == bindparam("device"))
+    .where(VersionTable.revision >= DeviceTable.corrected_revision)
+)
 
 logger = logging.getLogger(__name__)
 
@@ -84,18 +91,15 @@ def _fit(service: Service, project: str, name: str) -> None:
 def _load(scope: Scope, device: DeviceTable, marks: Marks) -> Snapshot:
     network = {"device": scope.service.config.torch_device}
     learner = Learner(scope.settings.for_learner(), network, rig_of(scope, device))
-    stored = scope.session.get(StateTable, device.id)
-    state: Bundle = unpack(stored.state) if stored else {}
-    lifts = select(func.count(ExclusionTable.lifted_at)).filter_by(device_id=device.id)
+    state, of_device = states.of_device(scope, device), {"device": device.id}
     renewed = device.renewed_at and device.renewed_at.timestamp()
-    met = {"lifted": scope.session.scalar(lifts) or 0, "renewed": renewed}
+    met = {"lifted": scope.session.scalar(_LIFTS, of_device) or 0, "renewed": renewed}
     if met["lifted"] != state.get("lifted", 0):
         state = learner.method.rewound(state)
     if renewed != state.get("renewed"):  # it starts from its former self, as from another device
         state = learner.method.inherited(state)
     if device.served_version is None and (elder := inherited_version(scope)):
-        inherited = unpack(scope.session.get_one(VersionTable, elder).state)
-        state = {**state, **learner.method.inherited(inherited)}
+        state = {**state, **learner.method.inherited(states.of_version(scope, elder))}
     # Only a correction can bring a reading back into a span that was found to have none.
     known = state.get("holes", {}).get(str(device.corrected_revision), ())
     history, needs = StoredHistory(scope, device, known), learner.method.needs(state)
@@ -111,7 +115,6 @@ def _load(scope: Scope, device: DeviceTable, marks: Marks) -> Snapshot:
         device.causes or {},
         device.reading_count,
     )
-    served = device.served_version and scope.session.get(VersionTable, device.served_version)
-    if served and served.revision >= device.corrected_revision:
-        return replace(snapshot, rival=load_version(scope, served.id).model)
+    if served := scope.session.scalar(_SOUND_SERVED, of_device):
+        return replace(snapshot, rival=load_version(scope, served).model)
     return snapshot
