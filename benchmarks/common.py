@@ -41,6 +41,7 @@ class Deployment:
     def __init__(self, stack, cluster, settings):
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         log, self.programs = stack.enter_context((self.folder / "log").open("a")), []
+        self.database = str(self.folder / "driftnose.db")
         if cluster:
             self.programs = [stack.enter_context(p) for p in (Postgres(durable=True), Redis())]
             postgres, broker = self.programs

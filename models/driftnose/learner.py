@@ -117,10 +117,9 @@ class Learner:
         health = Health(fit.drift, watch.faults, moved, fit.suspects, calibration, disputed, unused)
         usual = None
         if model and verdict and verdict.passed:
-            # Amounts, faults and the papers' strategies depend on every reading.
-            plain = fit.requests is not None and self.settings.strategy == "auto"
-            patient = plain and not (amounts or watch.faults or unused)
-            usual = vars(Usual.of(model, readings, pool=int(fit.pool.sum()) if patient else 0))
+            # Every reading counts for amounts, faults, overlapping classes and the papers' picks.
+            patient = self.settings.strategy == "auto" and not (amounts or watch.faults or unused)
+            usual = vars(Usual.of(model, readings, patient * fit.clarity * fit.pool.sum()))
         state = {**state, "watch": watch.save(), "usual": usual}
         return Step(model, verdict, state, requests, report, readings.ids, fit.space, health)
 

@@ -34,8 +34,11 @@ class Usual:
     held: tuple[int, ...] = ()  # features that kept one value
 
     @classmethod
-    def of(cls, model: Model, readings: Readings, pool: int) -> "Usual":
-        """`pool` counts the readings that the fit took for the device as it is now."""
+    def of(cls, model: Model, readings: Readings, pool: float) -> "Usual":
+        """`pool` counts the readings that the fit took for the device as it is now.
+
+        With 0, every new reading needs a fit unless the worker is behind.
+        """
         strangeness, doubt = _signs(model, readings.features[-REFERENCE:])
         own = np.flatnonzero(~readings.borrowed)
         latest = readings[own[np.argsort(readings.ids[own])][-WINDOW:]]

@@ -84,10 +84,10 @@ class DefaultMethod:
         # Fit the accounts, and weigh them.
         followed = clusters.refit(memory, z, floor, posterior, strangeness <= 1)
         head = _accounts(memory, z, followed, projection, state.model)
-        answers = head.layers(scaled)
+        answers = head.layers(scaled[labelled])
         unfamiliar = float((strangeness[memory.current] > 1).mean())
-        weights = evidence.weigh(memory, answers[labelled], clarity, unfamiliar)
-        fitted = (answers[:, 0].argmax(1) == beliefs.labels)[labelled][calibration].mean()
+        weights = evidence.weigh(memory, answers, clarity, unfamiliar)
+        fitted = (answers[:, 0].argmax(1) == beliefs.labels[labelled])[calibration].mean()
         surprise = evidence.surprise(memory, overfit=fitted - (tested or 0))
         lapse = evidence.lapse(memory, surprise, accuracy, clarity)
         model = Model(tuple(memory.classes), scaling, replace(head, shares=weights * (1 - lapse)))
@@ -96,7 +96,7 @@ class DefaultMethod:
         if clarity:
             passing[-p.active :] = settling(z[-p.active :])
         outlook = queue.Outlook(
-            layers=answers[rows],
+            layers=head.layers(scaled[rows]),
             weights=weights,
             strangeness=strangeness[rows],
             settling=passing[rows],
@@ -118,6 +118,7 @@ class DefaultMethod:
             state=after.save(),
             survey=survey,
             requests=queue.plan(memory, posterior, outlook),
+            clarity=clarity,
             report={
                 "method": "default",
                 "remembered": len(kept),
