@@ -4,7 +4,7 @@ import io
 import openpyxl
 import pytest
 
-from driftnose.files import decimals
+from driftnose.files import blocks
 from driftnose_service.features.imports import upload
 from tests.api import Project
 
@@ -95,7 +95,7 @@ def test_a_dry_run_says_how_it_reads_and_stores_nothing(lab):
     ],
 )
 def test_a_bad_row_is_named_and_its_file_stores_nothing(lab, monkeypatch, row, cause):
-    monkeypatch.setattr(decimals, "BLOCK_ROWS", 1)
+    monkeypatch.setattr(blocks, "BLOCK_ROWS", 1)
     lab.add([[5, 5]], ["air"], key="old")
     assert f"bad.csv, {cause}" in lab.upload({"bad.csv": CLEAN + row})[0]["error"]
     assert (len(lab.readings()), lab.get("")["classes"]) == (1, [])

@@ -1,17 +1,18 @@
 """Parse a sheet's numbers, many rows at a time."""
 
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, islice
-from operator import itemgetter
+from itertools import chain, filterfalse
+from string import whitespace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from driftnose.arrays import Floats
+from driftnose.files.blocks import Block
 from driftnose.files.cells import (
     NOTHING,
     decimal_mark,
@@ -21,9 +22,10 @@ from driftnose.files.cells import (
     split_unit,
 )
 from driftnose.files.faults import Fault
-from driftnose.files.rows import Row
+from driftnose.files.records import PassedOver
+from driftnose.files.sheet import Sheet
 
-BLOCK_ROWS, BLOCK_CELLS = 5000, 200_000
+_COMMAS_AS_POINTS = bytes.maketrans(b",.", b".?")
 
 
 @dataclass
@@ -36,38 +38,36 @@ class Numbers:
     optional: Sequence[int] = ()  # columns in which a blank or `nan` is missing too
     units: dict[int, str] = field(default_factory=dict)  # that each column's cells have shown
 
-    def parse(self, rows: list[Row], columns: Sequence[int]) -> Floats:
+    def parse(self, block: Block, columns: Sequence[int]) -> Floats:
         """As (rows, columns)."""
-        pick = itemgetter(*columns) if len(columns) > 1 else lambda cells: (cells[columns[0]],)
-        flat = pa.array(list(chain.from_iterable(pick(row.cells) for row in rows)), pa.string())
-        if (values := self._plain(flat)) is not None:
-            table = values.reshape(len(rows), -1)
+        if (values := self._plain(block.pick(columns))) is not None:
+            table = values.reshape(len(block), -1)
         else:
-            table = np.column_stack(
-                [
-                    self._column(rows, n, flat[position :: len(columns)])
-                    for position, n in enumerate(columns)
-                ]
-            )
+            table = np.column_stack([self._column(block, n) for n in columns])
         declared = [roughly(cell) for cell in self.missing]
         return np.where(np.isin(table, declared), np.nan, table) if declared else table
 
-    def _plain(self, cells: pa.Array) -> Floats | None:
+    def _plain(self, cells: pa.StringArray) -> Floats | None:
         """None unless all are finite numbers, without units or separators of thousands."""
+        _, offsets, characters = cells.buffers()
+        text = characters.to_pybytes()
         if self.mark == ",":
-            cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
+            pointed = pa.py_buffer(text.translate(_COMMAS_AS_POINTS))
+            cells = pa.StringArray.from_buffers(len(cells), offsets, pointed)
+        if any(space in text for space in whitespace.encode()):
+            cells = pc.ascii_trim_whitespace(cells)
         with suppress(pa.ArrowInvalid):
-            values = pc.cast(pc.ascii_trim_whitespace(cells), pa.float64()).to_numpy()
+            values = pc.cast(cells, pa.float64()).to_numpy()
             return values if np.isfinite(values).all() else None
         return None
 
-    def _column(self, rows: list[Row], n: int, cells: pa.Array) -> Floats:
-        if (values := self._plain(cells)) is not None:
+    def _column(self, block: Block, n: int) -> Floats:
+        if (values := self._plain(block.pick([n]))) is not None:
             return values
-        return np.array([self._cell(row, n) for row in rows])
+        cells = zip(block.column(n), block.lines, strict=True)
+        return np.array([self._cell(cell.strip(), line, n) for cell, line in cells])
 
-    def _cell(self, row: Row, n: int) -> float:
-        cell = row.cells[n].strip()
+    def _cell(self, cell: str, line: int, n: int) -> float:
         if cell in self.missing or (n in self.optional and cell.casefold() in NOTHING):
             return np.nan
         if cell.casefold() in NOTHING and NOTHING.intersection(map(str.casefold, self.missing)):
@@ -79,25 +79,22 @@ class Numbers:
             return parse_number(number, self.mark)
         except ValueError as error:
             hint = f"; --missing {shlex.quote(cell[:40] or 'nan')} skips such rows"
-            raise self.fault(row, n, error if looks_numeric(cell) else f"{error}{hint}") from None
+            raise self.fault(line, n, error if looks_numeric(cell) else f"{error}{hint}") from None
 
-    def fault(self, row: Row, n: int, cause: object) -> Fault:
+    def fault(self, line: int, n: int, cause: object) -> Fault:
         name = self.names[n].removeprefix("column ") if self.names else ""
-        return Fault(cause, f"line {row.line}", *[f"column {name}"] * bool(name))
+        return Fault(cause, f"line {line}", *[f"column {name}"] * bool(name))
 
 
-def mark_of(
-    sample: list[list[str]], rows: Callable[[], Iterable[Row]], columns: list[int], separator: str
-) -> str:
+def mark_of(sheet: Sheet, columns: list[int]) -> str:
     """The decimal mark. The sheet is read only as far as is needed to settle it."""
-    if separator == "," and not any("," in cells[n] for cells in sample for n in columns):
+    if sheet.separator == "," and not any("," in "".join(sheet.columns[n]) for n in columns):
         return "."
-    cells = (
-        cell for row in rows() for n in columns if not (cell := row.cells[n].strip()).isdigit()
+    first = (cells[n] for cells in sheet.sample for n in columns)
+    picked = (block.pick(columns) for block in sheet.blocks(PassedOver()))
+    marked = (
+        cells.filter(pc.or_(pc.match_substring(cells, "."), pc.match_substring(cells, ",")))
+        for cells in picked
     )
-    return decimal_mark(cells, separator)
-
-
-def blocks(rows: Iterator[Row]) -> Iterator[list[Row]]:
-    for first in rows:
-        yield [first, *islice(rows, min(BLOCK_ROWS, BLOCK_CELLS // len(first.cells)))]
+    later = (cell.strip() for cells in marked for cell in cells.to_pylist())
+    return decimal_mark(chain(filterfalse(str.isdigit, first), later), sheet.separator)

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from pydantic_core import from_json
 
 from driftnose.files.cells import parse_number, parse_time
-from driftnose.files.decimals import Numbers, blocks, mark_of
+from driftnose.files.decimals import Numbers, mark_of
 from driftnose.files.faults import Fault, counted, listed, within
 from driftnose.files.keys import Keys
 from driftnose.files.options import Project
 from driftnose.files.records import Facts, Part, PassedOver, Readings
 from driftnose.files.roles import Layout
-from driftnose.files.rows import Row
 from driftnose.files.sheet import Sheet
 from driftnose.spreadsheet import unescaped
 
@@ -34,24 +33,24 @@ def read_export(sheet: Sheet, project: Project) -> Part:
     order = Layout(columns, [], set()).positions(project.columns or columns)
     features, passed, keys = [first + n for n in order], PassedOver(), Keys()
 
-    def facts_of(row: Row) -> Facts:
-        cells = row.cells[: len(FACTS)]
+    def facts_of(line: int, *cells: str) -> Facts:
         _, device, key, sample, time, _, label, metadata = (
-            cell if cell in project.classes else unescaped(cell) for cell in cells
+            cell if cell in project.classes else unescaped(cell) for cell in cells[: len(FACTS)]
         )
-        with within(f"line {row.line}"):
+        with within(f"line {line}"):
             moment, details = parse_time(time, False), from_json(metadata or "{}")
-            amount = "".join(row.cells[len(FACTS) : first]).replace(",", ".")
+            amount = "".join(cells[len(FACTS) :]).replace(",", ".")
             how_much = parse_number(amount) if amount else None
         return Facts(
-            row.line, label or None, how_much, sample or None, device, moment, details, key or None
+            line, label or None, how_much, sample or None, device, moment, details, key or None
         )
 
     def records() -> Iterator[Readings]:
-        mark = mark_of(sheet.sample, lambda: sheet.rows(PassedOver()), features, sheet.separator)
-        for rows in blocks(sheet.rows(passed)):
-            values = Numbers(sheet.names, mark).parse(rows, features)
-            yield keys.fill(Readings(list(map(facts_of, rows)), values))
+        mark = mark_of(sheet, features)
+        for block in sheet.blocks(passed):
+            values = Numbers(sheet.names, mark).parse(block, features)
+            facts = map(facts_of, block.lines, *map(block.column, range(first)))
+            yield keys.fill(Readings(list(facts), values))
 
     notes = [f"an export of readings, with {counted(len(order), 'feature')}: {listed(columns)}"]
     learned = {} if project.dimension else {"columns": project.columns or columns}

@@ -1,18 +1,29 @@
 """Keys that make a file add nothing when it is imported again."""
 
 import hashlib
-from collections import Counter
+from functools import partial
 
 import numpy as np
 
 from driftnose.arrays import Floats
 from driftnose.files.records import Readings
 
+_begun = partial(hashlib.blake2b, digest_size=12)
+
 
 def fingerprint(values: Floats, *more: object) -> str:
     """A digest of parsed values, so that their spelling does not affect it."""
-    content = (np.asarray(values, dtype=float) + 0.0).tobytes() + repr(more).encode()
-    return hashlib.blake2b(content, digest_size=12).hexdigest()
+    return _ended(_begun(_canonical(values).tobytes()), more)
+
+
+def _canonical(values: Floats) -> Floats:
+    """With 0.0 for -0.0."""
+    return np.add(values, 0.0, dtype=float)
+
+
+def _ended(digest: hashlib.blake2b, more: tuple[object, ...]) -> str:
+    digest.update(repr(more).encode())
+    return digest.hexdigest()
 
 
 class Keys:
@@ -24,15 +35,19 @@ class Keys:
     """
 
     def __init__(self) -> None:
-        self._above, self._repeats = "", Counter[str]()
+        self._above, self._repeats = "", dict[str, int]()
 
     def fill(self, readings: Readings) -> Readings:
         """Times must still be as they were written, so that the zone does not affect the keys."""
-        for facts, values in zip(readings.facts, readings.values, strict=True):
+        for facts, values in zip(readings.facts, _canonical(readings.values), strict=True):
             if facts.key is None:
                 written = facts.measured_at.isoformat() if facts.measured_at else ""
-                self._repeats[own := fingerprint(values, facts.sample, written)] += 1
-                self._above = fingerprint(values, facts.sample, self._above)
-                facts.key, facts.fallback_key = f"{own}-{self._repeats[own]}", f"{self._above}-1"
+                digest = _begun(
+                    values.tobytes()
+                )  # both fingerprints begin alike, so it is hashed once
+                own = _ended(digest.copy(), (facts.sample, written))
+                self._above = _ended(digest, (facts.sample, self._above))
+                self._repeats[own] = repeats = self._repeats.get(own, 0) + 1
+                facts.key, facts.fallback_key = f"{own}-{repeats}", f"{self._above}-1"
                 facts.key_is_weak = not written
         return readings

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from driftnose.files.blocks import Block
 from driftnose.files.faults import Fault
 from driftnose.files.names import SECONDS, column_key
 from driftnose.files.options import TRACE_OPTIONS, Kind, Options, Project
@@ -96,7 +97,7 @@ def _by_evidence(parser: Parser) -> Kind:
 
 def _step(parser: Parser) -> float | None:
     """The usual seconds from row to row, by the dates or the times of day."""
-    seconds = parser.times.seconds(parser.sheet.head[:TIMED_ROWS])
+    seconds = parser.times.seconds(Block.of(parser.sheet.head[:TIMED_ROWS]))
     if seconds is None or len(seconds := seconds[~np.isnan(seconds)]) < 2:
         return None
     steps = np.abs(np.diff(past_midnight(seconds) if parser.times.date is None else seconds))

@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import starmap
+from typing import Any
 
 import numpy as np
 
 from driftnose.arrays import Floats
+from driftnose.files.blocks import Block
 from driftnose.files.cells import looks_numeric, parse_label, parse_number, roughly, split_unit
-from driftnose.files.decimals import Numbers, blocks, mark_of
+from driftnose.files.decimals import Numbers, mark_of
 from driftnose.files.faults import Fault
 from driftnose.files.options import Options, Project, Role
 from driftnose.files.records import Facts, PassedOver
@@ -37,45 +40,55 @@ class Parser:
         sheet, layout = self.sheet, self.layout
         columns = [n for n in layout.having("sensor", "context", "time") if sheet.numeric[n]]
         columns = columns or layout.having("amount")
-        mark = mark_of(sheet.sample, lambda: sheet.rows(PassedOver()), columns, sheet.separator)
+        mark = mark_of(sheet, columns)
         return Numbers(layout.names, mark, [*self.options.missing, *self.project.answers.missing])
 
-    def values(
-        self, columns: Sequence[int], passed: PassedOver
-    ) -> Iterator[tuple[list[Row], Floats]]:
+    def values(self, columns: Sequence[int], passed: PassedOver) -> Iterator[tuple[Block, Floats]]:
         """Blocks of rows with these columns' values, less the rows that miss a needed one."""
-        needed = [p for p, n in enumerate(columns) if n not in self.numbers.optional]
-        for rows in blocks(self.sheet.rows(passed)):
-            values = self.numbers.parse(rows, columns)
-            if (gaps := np.isnan(values[:, needed]).sum(1) > 0).any():
+        needed = np.isin(columns, self.numbers.optional, invert=True)
+        for block in self.sheet.blocks(passed):
+            values = self.numbers.parse(block, columns)
+            if (gaps := (np.isnan(values) & needed).any(1)).any():
                 for position in np.flatnonzero(gaps):
-                    passed.add(rows[position].line, "a sensor's value is missing")
-                rows, values = (
-                    [r for r, gap in zip(rows, gaps, strict=True) if not gap],
-                    values[~gaps],
-                )
-            if rows:
-                yield rows, values
+                    passed.add(block.lines[position], "a sensor's value is missing")
+                block, values = block.only(np.flatnonzero(~gaps)), values[~gaps]
+            if len(block):
+                yield block, values
 
-    def facts(self, row: Row, metadata: Sequence[int] = ()) -> Facts:
-        """Its time is left as it is written, and so may lack a zone."""
-        said = {role: row.cells[n].strip() or None for role, n in self._described.items()}
-        label, amount = said.get("label"), said.get("amount")
-        return Facts(
-            row.line,
-            label and self.class_of(label),
-            self._amount(amount, row.line) if amount else None,
-            said.get("sample"),
-            said.get("device"),
-            self.times.moment(row),
-            {
-                self.layout.names[n]: self._detail(cell)
-                for n in metadata
-                if (cell := row.cells[n].strip()) and self.layout.names[n]
-            },
-            said.get("key"),
-            file=said.get("file"),
+    def facts(self, rows: Row | Block, metadata: Sequence[int] = ()) -> list[Facts]:
+        """Times are left as they are written, and so may lack a zone."""
+
+        def said(role: Role) -> list[str | None]:
+            if (n := self._described.get(role)) is None:
+                return [None] * len(rows.lines)
+            return [cell.strip() or None for cell in rows.column(n)]
+
+        labels, amounts = said("label"), zip(said("amount"), rows.lines, strict=True)
+        classes = {cell: cell and self.class_of(cell) for cell in set(labels)}
+        fields = zip(  # lazily, so that the fault in the earliest row is the one raised
+            rows.lines,
+            map(classes.get, labels),
+            (self._amount(cell, line) if cell else None for cell, line in amounts),
+            said("sample"),
+            said("device"),
+            self.times.moments(rows),
+            self._details(rows, metadata),
+            said("key"),
+            strict=True,
         )
+        facts = list(starmap(Facts, fields))
+        for one, file in zip(facts, said("file"), strict=True):
+            one.file = file
+        return facts
+
+    def _details(self, rows: Row | Block, columns: Sequence[int]) -> list[dict[str, Any]]:
+        details: list[dict[str, Any]] = [{} for _ in rows.lines]
+        for n in columns:
+            if name := self.layout.names[n]:
+                for own, cell in zip(details, map(str.strip, rows.column(n)), strict=True):
+                    if cell:
+                        own[name] = self._detail(cell)
+        return details
 
     @cached_property
     def _described(self) -> dict[Role, int]:

@@ -1,6 +1,8 @@
 """A sheet as a recording: its samples, its clock, and the stretches that belong together."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from driftnose.readings import fold
 MOST_VALUES = 20_000_000
 SLOWEST_STEP = 20  # seconds; a longer step of whole numbers is as likely in milliseconds
 CLOSE = 0.1  # two rates that differ by less than this share are the same
+_folded = lru_cache(maxsize=1024)(fold)
 
 
 @dataclass(frozen=True)
@@ -28,18 +31,20 @@ class Recording:
 def read_recording(parser: Parser, channels: list[int], passed: PassedOver) -> Recording:
     layout, times = parser.layout, parser.times
     owners, notes = layout.having("label", "sample", "device"), layout.having("metadata", "amount")
-    elapsed = [] if times.elapsed is None else [times.elapsed]
+    amounts, elapsed = layout.having("amount"), [] if times.elapsed is None else [times.elapsed]
     by_wall = not elapsed or not (times.unit or parser.options.time_unit)
     tables, lines, walls, runs = [], list[int](), [], dict[int, Facts]()
     owner, noted, tick = None, None, -np.inf
     for rows, values in parser.values([*channels, *elapsed], passed):
-        for row, now in zip(rows, values[:, -1].tolist(), strict=True):
-            owned, said = [fold(row.cells[n]) for n in owners], [row.cells[n] for n in notes]
+        owning = _row_by_row([list(map(_folded, rows.column(n))) for n in owners], len(rows))
+        saying = _row_by_row([rows.column(n) for n in notes if elapsed], len(rows))
+        steps = zip(owning, saying, values[:, -1].tolist(), strict=True)
+        for position, (owned, said, now) in enumerate(steps):
             # A clock that starts again as a column such as `run` changes marks the next run.
-            if owned != owner or (elapsed and now < tick and said != noted):
-                runs[len(lines)] = parser.facts(row, layout.having("amount"))
+            if owned != owner or (now < tick and said != noted):
+                [runs[len(lines) + position]] = parser.facts(rows.row(position), amounts)
             owner, noted, tick = owned, said, now
-            lines.append(row.line)
+        lines += rows.lines
         tables.append(values)
         if by_wall and (some := times.seconds(rows)) is not None:
             walls.append(some)
@@ -59,9 +64,13 @@ def read_recording(parser: Parser, channels: list[int], passed: PassedOver) -> R
         seconds = table[:, -1] * SECONDS[_unit(parser, table[:, -1])]
     samples = table[:, : len(channels)]
     if seconds is not None and len(runs) == 1 and np.diff(seconds).max() <= 0 < np.ptp(seconds):
-        oldest = parser.facts(rows[-1], layout.having("amount"))  # the newest row came first
+        [oldest] = parser.facts(rows.row(len(rows) - 1), amounts)  # the newest row came first
         return Recording(samples[::-1], np.array(lines[::-1]), seconds[::-1], {0: oldest})
     return Recording(samples, np.array(lines), seconds, runs)
+
+
+def _row_by_row(columns: list[list[str]], rows: int) -> Iterable[tuple[str, ...]]:
+    return zip(*columns, strict=True) if columns else [()] * rows
 
 
 def _unit(parser: Parser, clock: Floats) -> str:

@@ -46,7 +46,7 @@ def with_whole_dates(sheet: Sheet) -> Sheet:
             yield Row(row.line, [*(row.cells[n] for n in others), date])
 
     notes = [*sheet.notes, f"date: {listed([sheet.names[n] for n in parts])}"]
-    return replace(sheet, names=[*(sheet.names[n] for n in others), "date"], rows=rows, notes=notes)
+    return replace(sheet, names=[*(sheet.names[n] for n in others), "date"], read=rows, notes=notes)
 
 
 def with_json_spread(sheet: Sheet) -> Sheet:
@@ -65,7 +65,7 @@ def with_json_spread(sheet: Sheet) -> Sheet:
                 raise Fault("its JSON holds no reading", f"line {line}")
             yield Row(line, [*cells[:n], *row.cells, *cells[n + 1 :]])
 
-    return replace(sheet, names=[*sheet.names[:n], *fields.names, *sheet.names[n + 1 :]], rows=rows)
+    return replace(sheet, names=[*sheet.names[:n], *fields.names, *sheet.names[n + 1 :]], read=rows)
 
 
 def runs_across(sheet: Sheet) -> bool:
@@ -92,7 +92,7 @@ def transposed(sheet: Sheet) -> Sheet:
     firsts = sheet.names[:1] * timed + [r.cells[0].strip() for r in _all_rows(sheet, PassedOver())]
     names = firsts if titled else [f"column {n}" for n in range(1, len(firsts) + 1)]
     notes = [*sheet.notes, "time runs across, so each row counts as a column, and each step a line"]
-    return replace(sheet, names=names, named=titled, rows=rows, is_log=True, notes=notes)
+    return replace(sheet, names=names, named=titled, read=rows, is_log=True, notes=notes)
 
 
 def stacked_columns(sheet: Sheet) -> tuple[int, int] | None:
@@ -182,7 +182,7 @@ def unstacked(sheet: Sheet, name: int, value: int, day_first: bool | None) -> Sh
     ]
     notes += [f"not used: {listed(unused)}"] if unused else []
     return replace(
-        sheet, names=[*names, *map(_as_name, sensors)], named=True, rows=rows, notes=notes
+        sheet, names=[*names, *map(_as_name, sensors)], named=True, read=rows, notes=notes
     )
 
 

@@ -20,7 +20,7 @@ def read_results(parser: Parser) -> Part:
     def records() -> Iterator[Facts]:
         said: dict[str, tuple[int, str]] = {}
         for row in parser.sheet.rows(passed):
-            facts, place = parser.facts(row), f"line {row.line}"
+            [facts], place = parser.facts(row), f"line {row.line}"
             if not facts.sample:
                 raise Fault("the sample's name is missing", place)
             if not facts.label:
@@ -45,7 +45,7 @@ def read_manifest(parser: Parser) -> Part:
     def records() -> Iterator[Facts]:
         seen = set()
         for row in parser.sheet.rows(passed):
-            facts = parser.facts(row, metadata)
+            [facts] = parser.facts(row, metadata)
             name = (facts.file or "").replace("\\", "/")
             if not name.strip("/.") or name in seen:
                 cause = f"{name} is listed twice" if name in seen else "the file's name is missing"

@@ -4,14 +4,20 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from operator import itemgetter
+from typing import NamedTuple, Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from driftnose.files.cells import looks_numeric
 from driftnose.files.faults import Fault
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # in order of trust: a comma may be a decimal mark
 MOST_CELLS, TELLING_CELLS = 100_000, 100  # of a row
+SHORTEST_STRETCH, STRETCH_CHARACTERS = 16, 2**19
 # What a serial monitor puts before each line: `12:01:00.123 -> `, or `[2026-02-03 12:01:00] `.
 _MOMENT = r"(?:\d{1,4}[./-]\d\d?[./-]\d{1,4}[ T])?\d\d?:\d\d:\d\d(?:[.:]\d+|,\d{3}(?=[ \]]))?"
 _AFTER_MOMENT = (
@@ -25,6 +31,7 @@ _OPENING = re.compile(
     r'|"(?=[^",]*,[^",]*,[^"]*"$))(?=-?[\d.]+ ?[,;\t ] ?-?\d)'
 )
 _CLOSING = re.compile(r"""(?:[\])>],?|"|(?:\\r)?(?:\\n)?')(?=\s*$)""")
+_NEEDLESSLY_QUOTED = {s: re.compile(f'"(?<![^{s}]")([^"{s}]*)"(?![^{s}])') for s in SEPARATORS}
 
 
 class Row(NamedTuple):
@@ -42,8 +49,55 @@ class Row(NamedTuple):
             count -= 1
         return count
 
+    @property
+    def lines(self) -> list[int]:
+        """With `column`, this lets a row stand for a block of one."""
+        return [self.line]
+
+    def column(self, n: int) -> list[str]:
+        return [self.cells[n]]
+
     def stripped(self) -> "Row":
-        return self._replace(cells=[cell.strip() for cell in self.cells])
+        return self._replace(cells=list(map(str.strip, self.cells)))
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Consecutive lines that need only to be cut at each separator.
+
+    Arrow cuts them all at once, so that no Python object is made for a sensor's value.
+    """
+
+    lines: range
+    texts: list[str]
+    separator: str
+    cells: pa.ListArray  # a list for each line
+
+    @classmethod
+    def of(cls, first: int, texts: list[str], separator: str) -> Self:
+        whole = pa.array(texts, pa.string())
+        if separator == " ":
+            cells = pc.utf8_split_whitespace(whole)
+        else:
+            cells = pc.split_pattern(whole, separator)
+        return cls(range(first, first + len(texts)), texts, separator, cells)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __getitem__(self, some: slice) -> "Stretch":
+        return Stretch(self.lines[some], self.texts[some], self.separator, self.cells[some])
+
+    def column(self, n: int) -> list[str]:
+        return pc.list_element(self.cells, n).to_pylist()
+
+
+def rows_in(pieces: Iterable[Row | Stretch]) -> Iterator[Row]:
+    for piece in pieces:
+        if isinstance(piece, Row):
+            yield piece
+        else:
+            yield from _rows(piece.lines.start, piece.texts, piece.separator)
 
 
 def unstamped(line: str) -> tuple[str, str]:
@@ -52,13 +106,15 @@ def unstamped(line: str) -> tuple[str, str]:
     return (match[1] or match[2], line[match.end() :]) if match else ("", line)
 
 
-def unwrapped(lines: Iterable[str], opening: str) -> Iterator[str]:
+def unwrapped(lines: Iterable[str], opening: str) -> Iterable[str]:
     """Lines without this opening, and without what closes it."""
-    for line in lines:
-        if opening and (text := unstamped(line)[1]).startswith(opening):
-            yield line.removesuffix(text) + _CLOSING.sub("", text[len(opening) :])
-        else:
-            yield line
+
+    def bare(line: str) -> str:
+        if not (text := unstamped(line)[1]).startswith(opening):
+            return line
+        return line.removesuffix(text) + _CLOSING.sub("", text[len(opening) :])
+
+    return map(bare, lines) if opening else lines
 
 
 def opening_of(lines: list[str]) -> str:
@@ -69,21 +125,59 @@ def opening_of(lines: list[str]) -> str:
     return next((opening for opening, count in found.items() if 2 * count > len(lines)), "")
 
 
-def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
+def split(lines: Iterable[str], separator: str) -> Iterator[Row | Stretch]:
     numbered, ending = enumerate(lines, start=1), "\n" if separator == ";" else ";\n"
+    first, texts, size = 1, list[str](), 0
     for number, line in numbered:
         stamp, text = unstamped(line)
-        if '"' not in text:
-            cells = text.split() if separator == " " else text.rstrip(ending).split(separator)
-        else:  # a quoted cell may go on in the next lines
-            quoted = chain([text], (line for _, line in numbered))
-            try:
-                cells = next(csv.reader(quoted, delimiter=separator, skipinitialspace=True))
-            except csv.Error as error:
-                raise Fault(error, f"line {number}") from None
-        if len(cells) > MOST_CELLS:
-            raise Fault(f"it has over {MOST_CELLS:,} cells", f"line {number}")
-        yield Row(number, cells, stamp, not line.endswith("\n"))
+        if is_bare := '"' not in text:
+            text = text.strip() if separator == " " else text.rstrip(ending)
+        elif is_bare := bool(unquoted := _unquoted(text, separator)):
+            text = unquoted
+        if joins := is_bare and not stamp and line[-1:] == "\n" and len(text) < MOST_CELLS:
+            first, size = first if texts else number, size + len(line)
+            texts.append(text)
+            if size < STRETCH_CHARACTERS:
+                continue
+        if texts:
+            yield from _gathered(first, texts, separator)
+            texts, size = [], 0
+        if not joins:
+            below = (line for _, line in numbered)  # a quoted cell may go on in the next lines
+            cells = _cut(text, separator) if is_bare else _quoted(text, below, separator, number)
+            if len(cells) > MOST_CELLS:
+                raise Fault(f"it has over {MOST_CELLS:,} cells", f"line {number}")
+            yield Row(number, cells, stamp, not line.endswith("\n"))
+    yield from _gathered(first, texts, separator)
+
+
+def _gathered(first: int, texts: list[str], separator: str) -> Iterable[Row | Stretch]:
+    if len(texts) < SHORTEST_STRETCH:
+        return _rows(first, texts, separator)
+    return [Stretch.of(first, texts, separator)]
+
+
+def _rows(first: int, texts: list[str], separator: str) -> Iterator[Row]:
+    return (Row(line, _cut(text, separator)) for line, text in enumerate(texts, first))
+
+
+def _cut(text: str, separator: str) -> list[str]:
+    return text.split() if separator == " " else text.split(separator)
+
+
+def _unquoted(text: str, separator: str) -> str:
+    """The line without its quotes if it needs none, as when R quotes every word. Else blank."""
+    if separator == " " or len(text) >= MOST_CELLS or f"{separator} " in separator + text:
+        return ""
+    bare = _NEEDLESSLY_QUOTED[separator].sub(itemgetter(1), text.rstrip("\n"))
+    return "" if '"' in bare else bare
+
+
+def _quoted(text: str, below: Iterator[str], separator: str, line: int) -> list[str]:
+    try:
+        return next(csv.reader(chain([text], below), delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise Fault(error, f"line {line}") from None
 
 
 def separator_of(lines: list[str]) -> str:
@@ -92,7 +186,7 @@ def separator_of(lines: list[str]) -> str:
     for separator in SEPARATORS:
         if wordy and separator == " ":  # any sentence may hold numbers
             break
-        rows = [row for row in split(lines, separator) if row.filled]
+        rows = [row for row in rows_in(split(lines, separator)) if row.filled]
         if 2 * sum(row.filled > 1 for row in rows) > len(rows):
             needed = 2 if wordy else 1
             if 2 * sum(_numbers_in(row) >= needed for row in rows) > len(rows):

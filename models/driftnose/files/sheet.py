@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 
 import numpy as np
 
 from driftnose.arrays import Floats
+from driftnose.files.blocks import Block, in_blocks
 from driftnose.files.cells import decimal_mark, looks_numeric, roughly
 from driftnose.files.faults import Fault
 from driftnose.files.header import Shape, find_header, is_numeric, is_value, is_word, names_beside
 from driftnose.files.records import PassedOver
-from driftnose.files.rows import Row
+from driftnose.files.rows import Row, Stretch, rows_in
 
 SAMPLED_ROWS, FEWEST_SAMPLED_ROWS, SAMPLED_CELLS = 1000, 3, 60_000
 NEIGHBOURS = 16  # rows that show whether a number at the file's edge has lost digits
@@ -27,12 +28,18 @@ STAMP = "monitor time"  # the name of the column that a serial monitor's stamps 
 class Sheet:
     names: list[str]
     named: bool  # the names are the file's own
-    rows: Callable[[PassedOver], Iterator[Row]]  # reads them from the start, each of full width
+    read: Callable[[PassedOver], Iterator[Row | Stretch]]  # from the start, at full width
     separator: str = ","
     is_log: bool = False  # it is known to be one recording
     is_serial: bool = False  # a board printed it, so it is likely to be one
     rate_hz: float | None = None
     notes: list[str] = field(default_factory=list)
+
+    def rows(self, passed: PassedOver) -> Iterator[Row]:
+        return rows_in(self.read(passed))
+
+    def blocks(self, passed: PassedOver) -> Iterator[Block]:
+        return in_blocks(self.read(passed), len(self.names))
 
     @cached_property
     def head(self) -> list[Row]:
@@ -74,10 +81,12 @@ def first_rows(rows: Iterable[Row]) -> list[Row]:
 
 
 def sheet_of(
-    read: Callable[[], Iterable[Row]], separator: str = ",", names: list[str] | None = None
+    read: Callable[[], Iterable[Row | Stretch]],
+    separator: str = ",",
+    names: list[str] | None = None,
 ) -> Sheet | None:
     """None if it is empty. Without `names`, they are looked for in the rows."""
-    if not (sample := first_rows(row for row in read() if row.filled and not row.aside)):
+    if not (sample := first_rows(r for r in rows_in(read()) if r.filled and not r.aside)):
         return None
     shape = Shape.of(sample)
     header, last = (names, 0) if names else find_header(sample, shape)
@@ -89,30 +98,60 @@ def sheet_of(
     stamped = 2 * sum(bool(row.stamp) for row in readings) > len(readings)
     cut = None if header else _cut_first(below, readings, shape)
 
-    def rows(passed: PassedOver) -> Iterator[Row]:
-        for row in _readings(read(), shape, header, last, cut, passed):
-            if len(cells := row.cells) != width or stamped:
+    def rows(passed: PassedOver) -> Iterator[Row | Stretch]:
+        pieces = rows_in(read()) if stamped else _sorted_out(read(), shape, width, cut or last)
+        for row in _readings(pieces, shape, header, last, cut, passed):
+            if isinstance(row, Row) and (len(cells := row.cells) != width or stamped):
                 if row.filled > width or len(cells) < shape.cells:
                     raise Fault(f"it has {row.filled} cells, not {width}", f"line {row.line}")
                 cells = cells[:width] + [""] * (width - len(cells)) + [row.stamp] * stamped
-            yield Row(row.line, cells)
+                yield Row(row.line, cells)
+            else:
+                yield row
 
     own = header or names_beside(readings, shape, width)
     columns = own or [f"column {n}" for n in range(1, width + 1)]
     return Sheet([*columns, *[STAMP] * stamped], bool(own), rows, separator)
 
 
+def _sorted_out(
+    pieces: Iterable[Row | Stretch], shape: Shape, width: int, last_odd_line: int
+) -> Iterator[Row | Stretch]:
+    """Only plain readings of this width stay in a stretch. All other lines come one by one."""
+    for piece in pieces:
+        if isinstance(piece, Row) or width < shape.width:
+            yield from rows_in([piece])
+            continue
+        fitting = piece.cells.value_lengths().to_numpy() == width
+        fitting[: max(0, last_odd_line + 1 - piece.lines.start)] = False
+        for fits, some in _divided(piece, fitting.tolist()):
+            for is_plain, lines in _divided(some, _plain(some, shape)) if fits else [(False, some)]:
+                yield from [lines] if is_plain else rows_in([lines])
+
+
+def _divided(stretch: Stretch, marks: Iterable[bool]) -> Iterator[tuple[bool, Stretch]]:
+    """Cut where its lines' marks change."""
+    start = 0
+    for mark, alike in groupby(marks):
+        yield mark, stretch[start : (start := start + len(list(alike)))]
+
+
 def _readings(
-    rows: Iterable[Row],
+    rows: Iterable[Row | Stretch],
     shape: Shape,
     header: list[str] | None,
     header_line: int,
     cut_line: int | None,
     passed: PassedOver,
-) -> Iterator[Row]:
+) -> Iterator[Row | Stretch]:
     """Leave out titles, comments, status lines and a cut first or last line, and list them."""
-    before = deque[Row](maxlen=NEIGHBOURS + 1)
+    before, last = deque[Row | Stretch](maxlen=NEIGHBOURS), list[Row]()
     for row in rows:
+        if isinstance(row, Stretch):  # its lines are whole, so none of them is cut off
+            yield from (*last, row)
+            before.extend((*last, row))
+            last = []
+            continue
         if row.line <= header_line or not _is_plain(row, shape):
             if not row.filled or (
                 row.line <= header_line and _is_heading(row, header, header_line)
@@ -124,24 +163,33 @@ def _readings(
         if row.line == cut_line:
             passed.add(row.line, f"cut off: {_quoted(row)}")
             continue
-        if before:
-            yield before[-1]
-        before.append(row)
-    if before:
-        last = before.pop()
-        if _is_cut_last(last.stripped(), [row.stripped() for row in before], shape):
-            passed.add(last.line, f"cut off: {_quoted(last)}")
+        yield from last
+        before.extend(last)
+        last = [row]
+    for row in last:
+        tails = (piece if isinstance(piece, Row) else piece[-NEIGHBOURS:] for piece in before)
+        above = [neighbour.stripped() for neighbour in deque(rows_in(tails), NEIGHBOURS)]
+        if _is_cut_last(row.stripped(), above, shape):
+            passed.add(row.line, f"cut off: {_quoted(row)}")
         else:
-            yield last
+            yield row
 
 
 def _is_plain(row: Row, shape: Shape) -> bool:
+    return not row.aside and len(row.cells) >= shape.width and all(_plain(row, shape))
+
+
+def _plain(rows: Row | Stretch, shape: Shape) -> list[bool]:
     """A quick test that most readings pass, and no remark does."""
-    if row.aside or not shape.numeric or len(row.cells) < shape.width:
-        return False
-    first, ends = row.cells[0].strip(), (shape.numeric[0], shape.numeric[-1])
-    marked = first.startswith("#") or first.casefold().rstrip(":") in SUMMARIES
-    return not marked and all(looks_numeric(row.cells[n].strip()) for n in ends)
+    if not shape.numeric:
+        return [False] * len(rows.lines)
+    columns = (map(str.strip, rows.column(n)) for n in (0, shape.numeric[0], shape.numeric[-1]))
+    return [
+        not (first.startswith("#") or first.casefold().rstrip(":") in SUMMARIES)
+        and looks_numeric(left)
+        and looks_numeric(right)
+        for first, left, right in zip(*columns, strict=True)
+    ]
 
 
 def _is_heading(row: Row, header: list[str] | None, header_line: int) -> bool:

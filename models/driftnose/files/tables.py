@@ -20,7 +20,7 @@ def read_table(parser: Parser) -> Part:
     def records() -> Iterator[Readings]:
         keys = Keys()
         for rows, values in parser.values(features, passed):
-            block = keys.fill(Readings([parser.facts(row, metadata) for row in rows], values))
+            block = keys.fill(Readings(parser.facts(rows, metadata), values))
             for facts in block.facts:
                 facts.measured_at = facts.measured_at and times.zoned(facts.measured_at)
             yield block
@@ -30,7 +30,8 @@ def read_table(parser: Parser) -> Part:
     notes += layout.describe("label", "amount", "time", "key", "sample", "device")
     if kept := [n for n in layout.having("metadata", "context", "file") if layout.names[n]]:
         notes.append(f"metadata: {listed(layout.named(kept))}")
-    if first := times.moment(parser.sheet.head[0]):
+    [first] = times.moments(parser.sheet.head[0])
+    if first:
         notes.append(f"first time: {times.zoned(first).isoformat()}")
     elif times.undated:
         notes.append("its times are no dates")

@@ -1,14 +1,17 @@
 """Read a sheet's columns of dates, times of day and elapsed time."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+from itertools import chain, repeat
 from typing import Self
 
 import numpy as np
 from dateutil import tz
 
 from driftnose.arrays import Floats
+from driftnose.files.blocks import Block
 from driftnose.files.cells import (
     CLOCK,
     COMPACT_DATE,
@@ -66,12 +69,10 @@ class Times:
                 f"{layout.names[elapsed]} {split_unit(sheet.columns[elapsed][0])[1]}"
             )
         if day_first is None and date is not None:
-            rows = (
-                sheet.rows(PassedOver()) if any(map(has_day_and_month, sheet.columns[date])) else ()
-            )
-            day_first = is_day_first(
-                (r.cells[date].strip() for r in rows), project.answers.day_first
-            )
+            is_open = any(map(has_day_and_month, sheet.columns[date]))
+            blocks = sheet.blocks(PassedOver()) if is_open else ()
+            later = (cell.strip() for block in blocks for cell in block.column(date))
+            day_first = is_day_first(chain(sheet.columns[date], later), project.answers.day_first)
         zone = tz.gettz(options.timezone) or UTC
         return cls(layout.names, date, clock, elapsed, unit, bool(day_first), zone)
 
@@ -81,40 +82,46 @@ class Times:
         columns = (self.clock if self.date is None else None, self.elapsed)
         return [n for n in columns if n is not None]
 
-    def moment(self, row: Row) -> datetime | None:
-        """The row's time as it is written, and so perhaps without a zone."""
-        if self.date is None or (text := row.cells[self.date].strip()).casefold() in NOTHING:
+    def moments(self, rows: Row | Block) -> Iterable[datetime | None]:
+        """Each row's time as it is written, and so perhaps without a zone."""
+        if self.date is None:
+            return [None] * len(rows.lines)
+        clocks = repeat(None) if self.clock is None else rows.column(self.clock)
+        return map(self._moment, rows.column(self.date), clocks, rows.lines, repeat(self.date))
+
+    def _moment(self, date: str, clock: str | None, line: int, n: int) -> datetime | None:
+        if (text := date.strip()).casefold() in NOTHING:
             return None
-        if self.clock is not None:  # a spreadsheet gives a date with the time 00:00:00
-            clock = _DOTTED_CLOCK.sub(r"\1:\2:\3", row.cells[self.clock].strip())
+        if clock is not None:  # a spreadsheet gives a date with the time 00:00:00
+            clock = _DOTTED_CLOCK.sub(r"\1:\2:\3", clock.strip())
             text = f"{text.removesuffix(' 00:00:00')} {clock}".strip()
         try:
             if text[:9].isdigit() and (seconds := _unix_seconds(roughly(text))):
                 return datetime.fromtimestamp(seconds, UTC)
             return parse_time(text, self.day_first)
         except ValueError as error:
-            raise self._fault(row, self.date, error) from None
+            raise self._fault(line, n, error) from None
 
     def zoned(self, moment: datetime) -> datetime:
         return moment if moment.tzinfo else moment.replace(tzinfo=self.zone)
 
-    def seconds(self, rows: list[Row]) -> Floats | None:
+    def seconds(self, rows: Block) -> Floats | None:
         """Each row's date or time of day in seconds, with NaN where it is blank."""
         if self.date is not None:
-            moments = map(self.moment, rows)
+            moments = self.moments(rows)
             return np.array([self.zoned(m).timestamp() if m else np.nan for m in moments])
         if (n := self.clock) is None:
             return None
-        return np.array([self._seconds_of_day(row, n) for row in rows])
+        return np.array(list(map(self._seconds_of_day, rows.column(n), rows.lines, repeat(n))))
 
-    def _seconds_of_day(self, row: Row, n: int) -> float:
+    def _seconds_of_day(self, cell: str, line: int, n: int) -> float:
         try:
-            return seconds_of_day(cell) if (cell := row.cells[n].strip()) else np.nan
+            return seconds_of_day(cell) if (cell := cell.strip()) else np.nan
         except ValueError as error:
-            raise self._fault(row, n, error) from None
+            raise self._fault(line, n, error) from None
 
-    def _fault(self, row: Row, n: int, cause: object) -> Fault:
-        return Fault(cause, f"line {row.line}", f"column {self.names[n].removeprefix('column ')}")
+    def _fault(self, line: int, n: int, cause: object) -> Fault:
+        return Fault(cause, f"line {line}", f"column {self.names[n].removeprefix('column ')}")
 
 
 def past_midnight(seconds: Floats) -> Floats:

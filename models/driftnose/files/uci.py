@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from driftnose.files.blocks import in_blocks
 from driftnose.files.cells import parse_label, parse_number
-from driftnose.files.decimals import Numbers, blocks
+from driftnose.files.decimals import Numbers
 from driftnose.files.faults import Fault, within
 from driftnose.files.keys import Keys
 from driftnose.files.names import numbered_sensors
@@ -36,17 +37,17 @@ def read_uci(source: Source, options: Options, project: Project) -> Part:
     width, passed = len(next(_rows(source, PassedOver())).cells) - 1, PassedOver()
     names, keys = GASES if options.gas_names else {}, Keys()
 
-    def facts_of(row: Row) -> Facts:
-        written, _, concentration = row.cells[0].partition(";")
-        with within(f"line {row.line}"):
+    def facts_of(line: int, cell: str) -> Facts:
+        written, _, concentration = cell.partition(";")
+        with within(f"line {line}"):
             amount = parse_number(concentration) if concentration else None
         label, metadata = parse_label(written), {} if amount is None else {"concentration": amount}
-        return Facts(row.line, label and names.get(label, label), amount, metadata=metadata)
+        return Facts(line, label and names.get(label, label), amount, metadata=metadata)
 
     def records() -> Iterator[Readings]:
-        for rows in blocks(_rows(source, passed)):
-            values = Numbers(()).parse(rows, range(1, width + 1))
-            yield keys.fill(Readings(list(map(facts_of, rows)), values))
+        for block in in_blocks(_rows(source, passed), 1 + width):
+            values = Numbers(()).parse(block, range(1, width + 1))
+            yield keys.fill(Readings(list(map(facts_of, block.lines, block.column(0))), values))
 
     part = Part("table", records(), [f"the UCI layout, {width} features"], passed)
     part.options = {"gas_names"}
