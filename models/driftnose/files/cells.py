@@ -37,7 +37,7 @@ _TIME = re.compile(
 
 def looks_numeric(cell: str) -> bool:
     """Whether it is a number, perhaps with a unit."""
-    if cell.replace(".", "", 1).isdecimal():
+    if cell.removeprefix("-").replace(".", "", 1).isdecimal():
         return True
     return bool(_NUMERIC.fullmatch(cell)) and not _DAY_AND_MONTH.fullmatch(cell)
 
@@ -53,8 +53,8 @@ def split_unit(cell: str) -> tuple[str, str]:
 
 def roughly(cell: str, likely_mark: str = ".") -> float:
     """Parse well enough to tell a layout, before the decimal mark is known. NaN if no number."""
-    if likely_mark == "." and len(cell) < 100 and cell.replace(".", "", 1).isdecimal():
-        return float(cell)
+    if len(cell) < 100 and cell.removeprefix("-").replace(likely_mark, "", 1).isdecimal():
+        return float(cell.replace(",", "."))
     for mark in (likely_mark, ".", ","):
         with suppress(ValueError):
             value = parse_number(split_unit(cell)[0], mark)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, groupby, islice
+from operator import itemgetter
 
 import numpy as np
 
@@ -53,7 +54,7 @@ class Sheet:
     @cached_property
     def columns(self) -> list[list[str]]:
         """The sample, column by column."""
-        return [[cells[n] for cells in self.sample] for n in range(len(self.names))]
+        return [list(map(itemgetter(n), self.sample)) for n in range(len(self.names))]
 
     @cached_property
     def numeric(self) -> list[bool]:
@@ -148,7 +149,8 @@ def _readings(
     before, last = deque[Row | Stretch](maxlen=NEIGHBOURS), list[Row]()
     for row in rows:
         if isinstance(row, Stretch):  # its lines are whole, so none of them is cut off
-            yield from (*last, row)
+            yield from last
+            yield row
             before.extend((*last, row))
             last = []
             continue
