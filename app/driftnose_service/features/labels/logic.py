@@ -1,40 +1,27 @@
-from datetime import timedelta
-
-from sqlalchemy import select
-
 from driftnose_service.core.class_names import ClassNames
-from driftnose_service.core.errors import Conflict, Location, NotFound, TooLarge
-from driftnose_service.core.lookups import (
-    get_reading,
-    get_readings,
-    of_devices,
-    readings_by_id,
-    refuse_labelled,
-)
+from driftnose_service.core.errors import Conflict
+from driftnose_service.core.lookups import get_readings, refuse_labelled
 from driftnose_service.core.service import Scope
 from driftnose_service.features.labels.episodes import answer_episodes
 from driftnose_service.features.labels.history import (
     Entry,
+    Past,
     amount_after,
     describe,
     histories,
     overruled,
     record,
 )
-from driftnose_service.features.labels.schemas import LabelIn, LabelsIn, LabelsOut, Skip, Withdrawal
+from driftnose_service.features.labels.schemas import LabelsIn, LabelsOut, Skip, Withdrawal
 from driftnose_service.features.labels.sharing import disagreeing, shared
-from driftnose_service.storage.tables import EpisodeTable, LabelTable, ReadingTable
-
-MOST_REACHED = 100_000  # readings that one request may label through sample names
+from driftnose_service.features.labels.targets import Targets, check_reach
 
 
 def label(scope: Scope, body: LabelsIn) -> LabelsOut:
-    classes, entries = ClassNames(scope), list[Entry]()
-    # Load all in one query. Holding the list keeps them in the session's identity map.
-    _loaded = readings_by_id(scope, [i.reading_id for i in body.labels if i.reading_id is not None])
+    classes, targets, entries = ClassNames(scope), Targets(scope, body.labels), list[Entry]()
     for position, item in enumerate(body.labels):
         at = ("labels", position)
-        readings = readings_meant(scope, item, at)
+        readings = targets.of(item, at)
         name = classes.ensure(item.label, (*at, "label"))
         entries += [
             Entry(r, "label", name, amount_after(classes, r, name, item), item.note)
@@ -42,23 +29,6 @@ def label(scope: Scope, body: LabelsIn) -> LabelsOut:
         ]
         check_reach(len(entries), at)
     return _answer(scope, entries, shared(scope, entries), body.expert)
-
-
-def readings_meant(scope: Scope, item: LabelIn, at: Location) -> list[ReadingTable]:
-    if item.episode_id is not None:
-        own = of_devices(scope, EpisodeTable.device_id, None)
-        peak = select(EpisodeTable.peak_reading).where(own, EpisodeTable.id == item.episode_id)
-        if (reading_id := scope.session.scalar(peak)) is None:
-            raise NotFound(f"this project has no episode {item.episode_id}", (*at, "episode_id"))
-        return [get_reading(scope, reading_id, (*at, "episode_id"))]
-    if item.reading_id is None:
-        return _readings_of_sample(scope, item, at)
-    return [get_reading(scope, item.reading_id, (*at, "reading_id"))]
-
-
-def check_reach(readings: int, at: Location) -> None:
-    if readings > MOST_REACHED:
-        raise TooLarge(f"the labels so far reach over {MOST_REACHED:,} readings", at)
 
 
 def withdraw(scope: Scope, body: Withdrawal) -> LabelsOut:
@@ -99,29 +69,10 @@ def _answer(
     )
 
 
-def _may_withdraw(scope: Scope, body: Withdrawal, past: list[LabelTable]) -> bool:
+def _may_withdraw(scope: Scope, body: Withdrawal, past: list[Past]) -> bool:
     """Whoever has answered a reading is taken to mean their own answer, unless they name one."""
     if body.label_ids is not None:
         return past[-1].id in body.named
     expert = body.expert or scope.caller.name
     own = [row for row in past if row.expert == expert and not row.with_reading]
     return not own or own[-1] is past[-1] or own[-1].action == "withdraw"
-
-
-def _readings_of_sample(scope: Scope, item: LabelIn, at: Location) -> list[ReadingTable]:
-    span = timedelta(hours=scope.settings.sample_span_hours)
-    query = select(ReadingTable).filter_by(project_id=scope.project.id, sample=item.sample)
-    if near := item.measured_near:
-        query = query.where(ReadingTable.measured_at.between(near - span / 2, near + span / 2))
-    readings = list(scope.session.scalars(query.order_by(ReadingTable.id).limit(MOST_REACHED + 1)))
-    if not readings:
-        when = f" within {span / 2} of {near.isoformat()}" if near else ""
-        raise NotFound(f"no reading{when} has the sample name {item.sample!r}", (*at, "sample"))
-    first, last = (pick(r.measured_at for r in readings) for pick in (min, max))
-    if last - first > span:
-        raise Conflict(
-            f"{item.sample!r} is ambiguous, since it was used on {first:%Y-%m-%d} "
-            f"and again on {last:%Y-%m-%d}; add measured_near, or label by reading_id",
-            (*at, "sample"),
-        )
-    return readings

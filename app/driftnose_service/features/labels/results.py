@@ -9,15 +9,15 @@ from driftnose_service.core.service import Scope
 from driftnose_service.features.labels.episodes import answer_episodes
 from driftnose_service.features.labels.history import (
     Entry,
+    Past,
     amount_after,
     histories,
     overruled,
     record,
 )
-from driftnose_service.features.labels.logic import check_reach, readings_meant
 from driftnose_service.features.labels.schemas import ResultsIn, ResultsOut, Unmatched
 from driftnose_service.features.labels.sharing import shared
-from driftnose_service.storage.tables import LabelTable
+from driftnose_service.features.labels.targets import Targets, check_reach
 
 
 def apply(scope: Scope, body: ResultsIn) -> ResultsOut:
@@ -25,33 +25,20 @@ def apply(scope: Scope, body: ResultsIn) -> ResultsOut:
     content: list[object] = [(row.reading_id, row.sample, fold(row.label)) for row in body.labels]
     content += [(n, row.amount) for n, row in enumerate(body.labels) if row.amount is not None]
     source = f"result sheet {hashlib.sha256(repr(content).encode()).hexdigest()[:12]}"
-    classes, entries, reached = ClassNames(scope), dict[int, Entry](), 0
-    unmatched, corrected = list[Unmatched](), list[Unmatched]()
     with scope.session.begin_nested() as savepoint:
-        for position, row in enumerate(body.labels):
-            at = ("labels", position)
-            try:
-                readings = readings_meant(scope, row, at)
-            except (NotFound, Conflict) as error:
-                unmatched.append(Unmatched(position=position, cause=error.cause))
-                continue
-            check_reach(reached := reached + len(readings), at)
-            label = classes.ensure(row.label, (*at, "label"))
-            news = (
-                Entry(
-                    r, "label", label, amount_after(classes, r, label, row), row.note, source=source
-                )
-                for r in readings
-            )
-            differing = {entry.reading.id: entry for entry in news if entry.differs(classes)}
-            past = histories(scope, list(differing))
-            if cause := _correction(classes, list(past.values()), label.name, row.amount):
+        classes, entries, corrected = ClassNames(scope), dict[int, Entry](), list[Unmatched]()
+        changes, unmatched = _changes(scope, classes, body, source)
+        past = histories(scope, list({e.reading.id for own in changes.values() for e in own}))
+        for position, own in changes.items():
+            pasts, label = [past[entry.reading.id] for entry in own], own[0].label
+            assert label
+            if cause := _correction(classes, pasts, label.name, body.labels[position].amount):
                 corrected.append(Unmatched(position=position, cause=cause))
                 continue
             entries |= {
-                reading_id: entry
-                for reading_id, entry in differing.items()
-                if all(earlier.source != source for earlier in past[reading_id])
+                entry.reading.id: entry
+                for entry in own
+                if all(earlier.source != source for earlier in past[entry.reading.id])
             }
         own = list(entries.values())
         replaced = overruled(scope, own, None)
@@ -65,8 +52,31 @@ def apply(scope: Scope, body: ResultsIn) -> ResultsOut:
     )
 
 
+def _changes(
+    scope: Scope, classes: ClassNames, body: ResultsIn, source: str
+) -> tuple[dict[int, list[Entry]], list[Unmatched]]:
+    """By its position, what each row would change. Beside that, the rows that match nothing."""
+    targets, changes, unmatched, reached = Targets(scope, body.labels), {}, [], 0
+    for position, row in enumerate(body.labels):
+        at = ("labels", position)
+        try:
+            readings = targets.of(row, at)
+        except (NotFound, Conflict) as error:
+            unmatched.append(Unmatched(position=position, cause=error.cause))
+            continue
+        check_reach(reached := reached + len(readings), at)
+        label = classes.ensure(row.label, (*at, "label"))
+        news = (
+            Entry(r, "label", label, amount_after(classes, r, label, row), row.note, source=source)
+            for r in readings
+        )
+        if differing := [entry for entry in news if entry.differs(classes)]:
+            changes[position] = differing
+    return changes, unmatched
+
+
 def _correction(
-    classes: ClassNames, pasts: list[list[LabelTable]], label: str, amount: float | None
+    classes: ClassNames, pasts: list[list[Past]], label: str, amount: float | None
 ) -> str | None:
     """In words, how an expert replaced or withdrew this answer on one of these readings."""
     for past in pasts:

@@ -25,9 +25,11 @@ def shared(scope: Scope, entries: list[Entry]) -> list[Entry]:
     via = select(LabelTable.via).where(last).correlate(ReadingTable).scalar_subquery()
     asked = exists().where(RequestTable.reading_id == ReadingTable.id, RequestTable.wanted)
     labelled = ReadingTable.class_id.is_not(None)
-    kinds = (~labelled & asked) | via.is_not(None), labelled & via.is_(None)
     readings, classes = [entry.reading for entry in named], ClassNames(scope)
-    followers, leaders = (Siblings(scope, readings, kind) for kind in kinds)
+    followers = Siblings(scope, readings, (~labelled & asked) | via.is_not(None))
+    if not any(map(followers.exist, readings)):
+        return []
+    leaders = Siblings(scope, readings, labelled & via.is_(None))
     given = {entry.reading.id: entry.label and entry.label.name for entry in entries}
 
     passed: dict[int, Entry] = {}
