@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from sqlalchemy import Connection, Table, func, select, text, update
+from sqlalchemy import ColumnElement, Connection, Table, Text, cast, func, select, text, update
+from sqlalchemy.exc import DBAPIError
 
 from driftnose_service.storage import tables
 from driftnose_service.storage.bulk import insert_whole
@@ -17,6 +19,7 @@ from driftnose_service.storage.tables import ProjectTable, TokenTable, new_stamp
 
 ROWS = 2000  # copied at a time
 BULKY_ROWS = {"traces": 10, "model_versions": 20, "learner_states": 50}
+_INDEXES = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL"
 
 
 def back_up(database: Database, path: Path) -> None:
@@ -27,11 +30,7 @@ def back_up(database: Database, path: Path) -> None:
         if database.is_sqlite:
             _snapshot(Path(database.engine.url.database or ""), partial)
         else:
-            with closing(Database(str(partial))) as copy:
-                copy.migrate()
-                with database.read() as source, copy.write() as target:
-                    for table in tables.Table.metadata.sorted_tables:
-                        _copy(table, source.connection(), target.connection())
+            _dump(database, partial)
         partial.chmod(0o600)
         with partial.open("rb+") as file:
             if sys.platform == "darwin":  # where fsync leaves the data in the drive's cache
@@ -55,6 +54,47 @@ def restore(path: Path, database: Database, replace: bool) -> None:
             database.migrate()
             with backup.read() as source, database.set_up() as target:
                 _load(source.connection(), target.connection(), replace)
+
+
+def _dump(database: Database, path: Path) -> None:
+    """From PostgreSQL to a new file. It needs no journal, since it counts only once it is whole."""
+    with closing(Database(str(path))) as empty:
+        empty.migrate()
+    with closing(sqlite3.connect(path)) as file:
+        file.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+        indexes = file.execute(_INDEXES).fetchall()
+        for name, _ in indexes:  # to build one from sorted rows is quicker than to keep it up
+            file.execute(f"DROP INDEX {name}")
+        with database.read() as source:
+            for table in tables.Table.metadata.sorted_tables:
+                names = ", ".join(f'"{column.name}"' for column in table.c)
+                marks = ", ".join("?" * len(table.c))
+                with _streamed(table, source.connection()) as rows:
+                    file.executemany(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", rows)
+        for _, statement in indexes:
+            file.execute(statement)
+        file.commit()
+
+
+@contextmanager
+def _streamed(table: Table, source: Connection) -> Iterator[Iterator[tuple[Any, ...]]]:
+    """A table of PostgreSQL, with its times and JSON as the text that SQLite holds."""
+    dialect, columns = source.dialect, list[ColumnElement[Any]]()
+    for column in table.c:
+        kind = column.type.compile(dialect)
+        if kind.startswith("TIMESTAMP"):
+            columns.append(func.to_char(column, "YYYY-MM-DD HH24:MI:SS.US", type_=Text))
+        else:
+            columns.append(cast(column, Text) if kind == "JSON" else column)
+    query = select(*columns).order_by(*table.primary_key)
+    whole = query.compile(dialect=dialect, compile_kwargs={"literal_binds": True})
+    failure = dialect.loaded_dbapi.Error
+    try:
+        with source.connection.cursor().copy(f"COPY ({whole}) TO STDOUT (FORMAT BINARY)") as copy:
+            copy.set_types([column.type.compile(dialect).lower() for column in columns])
+            yield copy.rows()
+    except failure as error:
+        raise DBAPIError.instance(None, None, error, failure) from error
 
 
 def _load(source: Connection, target: Connection, replace: bool) -> None:
