@@ -4,9 +4,11 @@ import csv
 import io
 from collections.abc import Iterator
 from datetime import datetime
+from types import SimpleNamespace
 from typing import Any, Literal
 
 import numpy as np
+from pydantic_core import to_json
 
 from driftnose.spreadsheet import escaped
 from driftnose_service.features.exports.tables import Export, Page
@@ -19,13 +21,16 @@ GROUP_VALUES, GROUP_ROWS = 8_000_000, 5000
 def as_csv(export: Export) -> Iterator[bytes]:
     """UTF-8, with times in ISO 8601, and an apostrophe before text that a spreadsheet would run."""
     worded = [n for n, kind in enumerate(export.columns.values()) if kind in (str, datetime)]
-    yield _lines([[escaped(name) for name in (*export.columns, *export.features)]])
+    yield _lines([[escaped(name) for name in (*export.columns, *export.features)]])[0].encode()
     for rows, features in export.pages:
-        for row, values in zip(rows, features.tolist(), strict=True):
+        for row in rows:
             for n in worded:
                 row[n] = cell.isoformat() if isinstance(cell := row[n], datetime) else escaped(cell)
-            row += values
-        yield _lines(rows)
+        lines = _lines(rows)
+        if export.features:  # JSON's numbers are as exact as Python's, and far quicker to write
+            numbers = to_json(features.tolist()).decode()[2:-2].split("],[")
+            lines = [f"{a[:-2]},{b}\r\n" for a, b in zip(lines, numbers, strict=True)]
+        yield "".join(lines).encode()
 
 
 def as_parquet(export: Export) -> Iterator[bytes]:
@@ -46,9 +51,10 @@ def as_parquet(export: Export) -> Iterator[bytes]:
     yield sink.getvalue()
 
 
-def _lines(rows: list[list[Any]]) -> bytes:
-    csv.writer(text := io.StringIO()).writerows(rows)
-    return text.getvalue().encode()
+def _lines(rows: list[list[Any]]) -> list[str]:
+    lines = list[str]()
+    csv.writer(SimpleNamespace(write=lines.append)).writerows(rows)
+    return lines
 
 
 def _row_groups(pages: Iterator[Page]) -> Iterator[Page]:

@@ -16,6 +16,7 @@ from driftnose_service.core.layout import feature_names
 from driftnose_service.core.lookups import devices_of, get_device, of_devices
 from driftnose_service.core.service import Scope, Service
 from driftnose_service.features.predictions.logic import describe
+from driftnose_service.storage.chunks import among
 from driftnose_service.storage.columns import from_blob
 from driftnose_service.storage.tables import LabelTable, ReadingTable
 from driftnose_service.storage.walks import ends, walk
@@ -25,6 +26,8 @@ Rows = list[list[Any]]
 Columns = dict[str, type]
 PAGE_VALUES, MOST_PAGE_ROWS = 400_000, 5000
 
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
+_IDENTITY = "id device_id key sample measured_at"
 _READING: Columns = {
     "reading_id": int,
     "device": str,
@@ -66,12 +69,12 @@ def open_export(service: Service, project: str, table: TableName, device: str | 
         if device is not None:
             whose = ReadingTable.device_id, get_device(scope, device).id
         _, last = ends(scope.session, whose)
-        columns, rows_of = TABLES[table]
+        columns, read, rows_of = TABLES[table]
         names, layout = feature_names(scope) if table == "readings" else [], _layout(scope)
         if gauged := _has_amounts(scope):
             columns = columns | AMOUNTS[table]
     size = min(MOST_PAGE_ROWS, PAGE_VALUES // (layout[1] or 1))
-    query = walk(select(ReadingTable).where(ReadingTable.id <= last), whose)
+    query = walk(select(*read).where(ReadingTable.id <= last), whose)
     if table == "labels":
         query = query.where(select(LabelTable.id).filter_by(reading_id=ReadingTable.id).exists())
 
@@ -81,12 +84,12 @@ def open_export(service: Service, project: str, table: TableName, device: str | 
             with service.read(project) as scope:
                 if _layout(scope) != layout:
                     raise Conflict("the project's features changed during the export")
-                page = list(scope.session.scalars(query.where(ReadingTable.id > after).limit(size)))
-                if not page:
+                following = query.where(ReadingTable.id > after).limit(size)
+                if not (page := list(scope.session.connection().execute(following).all())):
                     return
                 after, rows = page[-1].id, rows_of(scope, page)
                 rows = rows if gauged else [row[: len(columns)] for row in rows]
-                blob = b"".join(reading.features for reading in page if names)
+                blob = b"".join(reading[-1] for reading in page if names)
             yield Page(rows, from_blob(blob, len(names)) if names else np.empty((len(rows), 0)))
 
     return Export(
@@ -104,54 +107,51 @@ def _layout(scope: Scope) -> tuple[int, int | None]:
     return scope.project.id, scope.project.dimension
 
 
-def _identities(scope: Scope, page: list[ReadingTable]) -> dict[int, list[Any]]:
+def _identities(scope: Scope, page: list[Any]) -> dict[int, list[Any]]:
     devices = {device.id: device.name for device in devices_of(scope)}
-    return {r.id: [r.id, devices[r.device_id], r.key, r.sample, r.measured_at] for r in page}
+    return {r[0]: [r[0], devices[r[1]], *r[2 : len(_READING)]] for r in page}
 
 
-def _readings(scope: Scope, page: list[ReadingTable]) -> Rows:
-    classes, first = ClassNames(scope), _identities(scope, page)
+def _readings(scope: Scope, page: list[Any]) -> Rows:
+    name_of, first = ClassNames(scope).name, _identities(scope, page)
     return [
         [
-            *(*first[r.id], r.received_at, classes.name(r.class_id)),
-            None if r.details is None else json.dumps(r.details, ensure_ascii=False),
-            r.amount,
+            *(*first[reading_id], received_at, name_of(class_id)),
+            None if details is None else _as_json(details),
+            amount,
         ]
-        for r in page
+        for reading_id, *_, received_at, class_id, details, amount, _ in page
     ]
 
 
-def _labels(scope: Scope, page: list[ReadingTable]) -> Rows:
-    classes, first = ClassNames(scope), _identities(scope, page)
-    query = select(LabelTable).where(LabelTable.reading_id.in_(first))
+def _labels(scope: Scope, page: list[Any]) -> Rows:
+    name_of, first, table = ClassNames(scope).given_name, _identities(scope, page), LabelTable
+    query = (
+        select(table.reading_id, table.created_at, table.action, table.class_id)
+        .add_columns(table.expert, table.token, table.note, table.amount)
+        .order_by(table.reading_id, table.id)
+    )
+    parts = among(scope.session, table.reading_id, list(first))
+    entries = (row for some in parts for row in scope.session.execute(query.where(some)).all())
     return [
-        [
-            *first[e.reading_id],
-            e.created_at,
-            e.action,
-            classes.given_name(e.class_id),
-            e.expert,
-            e.token,
-            e.note,
-            e.amount,
-        ]
-        for e in scope.session.scalars(query.order_by(LabelTable.reading_id, LabelTable.id))
+        [*first[reading_id], created_at, action, name_of(class_id), *others]
+        for reading_id, created_at, action, class_id, *others in entries
     ]
 
 
-def _predictions(scope: Scope, page: list[ReadingTable]) -> Rows:
+def _predictions(scope: Scope, page: list[Any]) -> Rows:
     first = _identities(scope, page)
     return [
         [
             *(*first[row.reading_id], row.label),
             *(
-                said and dict(said)[name]
+                said and said.get(name)
                 for said in (row.prediction, row.current)
                 for name in _ANSWER
             ),
             row.amount,
             *(
-                said and said["amount"] and dict(said["amount"])[part]
+                said and said["amount"] and said["amount"].get(part)
                 for said in (row.prediction, row.current)
                 for part in ("value", "low", "high")
             ),
@@ -160,13 +160,28 @@ def _predictions(scope: Scope, page: list[ReadingTable]) -> Rows:
     ]
 
 
-TABLES: dict[str, tuple[Columns, Callable[[Scope, list[ReadingTable]], Rows]]] = {
-    "readings": (_READING | {"received_at": datetime, "label": str, "metadata": str}, _readings),
-    "labels": (_READING | {"created_at": datetime} | _LABEL, _labels),
-    "predictions": (
+class Contents(NamedTuple):
+    columns: Columns
+    read: list[Any]  # of each reading: `_IDENTITY` first, and the features last
+    rows_of: Callable[[Scope, list[Any]], Rows]
+
+
+def _stored(names: str) -> list[Any]:
+    return [getattr(ReadingTable, name) for name in f"{_IDENTITY} {names}".split()]
+
+
+TABLES = {
+    "readings": Contents(
+        _READING | {"received_at": datetime, "label": str, "metadata": str},
+        _stored("received_at class_id details amount features"),
+        _readings,
+    ),
+    "labels": Contents(_READING | {"created_at": datetime} | _LABEL, _stored(""), _labels),
+    "predictions": Contents(
         _READING
         | {"label": str}
         | {f"{when}_{n}": kind for when in ("first", "current") for n, kind in _ANSWER.items()},
+        _stored("episode_id class_id amount prediction probabilities features"),
         _predictions,
     ),
 }
