@@ -1,4 +1,4 @@
-"""One use of every call and page, for benchmarks/scale.py to time."""
+"""One use of every call and page, for scale.py and interfaces.py to time."""
 
 import re
 
@@ -9,12 +9,16 @@ from driftnose_service.interfaces.application import ROUTERS
 P, PAGES = "/v1/projects/{project}", "/projects/{project}"
 UNTIMED = {f"GET {P}/export/{{table}}.{{format}}", f"DELETE {P}", f"DELETE {P}/devices/{{device}}"}
 ROUTES = {f"{m} {route.path}" for r in ROUTERS for route in r.routes for m in route.methods}
-EXPOSURE = np.outer(np.exp(-(np.linspace(-4, 4, 200) ** 2)) + 1, np.arange(1, 17))
 FILTERS = (
     *("show=labelled", "show=unlabelled", "show=skipped", "show=suspect"),
     *("device=default&label=1", "label=2", "sample=x", "show=excluded"),
     *("since=2020-01-01", "until=2020-01-01", "label=2&until=2099-01-01"),
 )
+
+
+def exposure(steps, sensors):
+    """A simulated trace."""
+    return np.outer(np.exp(-(np.linspace(-4, 4, steps) ** 2)) + 1, np.arange(1, sensors + 1))
 
 
 def a_round(timed, features, labels, number):
@@ -29,15 +33,16 @@ def a_round(timed, features, labels, number):
     ids = [row["id"] for row in timed(f"POST {P}/readings", readings=readings)["readings"]]
     version = timed(f"POST {P}/refresh")["model_version"]
     timed(f"POST {P}/predict", features=features[:1].tolist())
-    _traces(timed, rng)
+    settings = timed(f"GET {P}")
+    _traces(timed, (exposure(200, len(settings["sensors"])) * rng.uniform(1, 2)).tolist())
     sheet = "\n".join(",".join(map(str, row)) for row in features[rows] * rng.uniform(0.99, 1))
     timed(f"POST {P}/imports", files={"files": ("more.csv", sheet)})
     blank, keys = [None] * len(readings), [reading["key"] for reading in readings]
-    probes = dict.fromkeys(("fallback_keys", "digests", "times", "labels"), blank)
+    probes = dict.fromkeys(("fallback_keys", "digests", "times", "labels", "amounts"), blank)
     timed(f"POST {P}/imports/matches", keys=keys, **probes)
     timed(f"GET {P}/imports/files")
     _labelling(timed, ids, str(labels[rows[0]]))
-    _administration(timed, version)
+    _administration(timed, version, settings["extractor"])
 
     timed(f"GET {P}/predictions?device=default&after={{id}}", id=ids[0] - 200)
     timed(f"GET {P}/predictions?device=default&after=0")
@@ -49,8 +54,7 @@ def a_round(timed, features, labels, number):
             timed(route, id=ids[9], model_version=version)
 
 
-def _traces(timed, rng):
-    samples = (EXPOSURE * rng.uniform(1, 2)).tolist()
+def _traces(timed, samples):
     timed("POST /v1/features", samples=samples)
     stored = timed(f"POST {P}/traces", device="tracer", traces=[{"samples": samples}])
     timed(f"GET {P}/readings/{{id}}/trace", id=stored["readings"][0]["id"])
@@ -71,7 +75,7 @@ def _labelling(timed, ids, label):
         timed(f"POST {P}/classes/merge", name=name, into=into)
 
 
-def _administration(timed, version):
+def _administration(timed, version, extractor):
     timed(f"POST {P}/devices/{{device}}/rollback", model_version=version)
     timed(f"PUT {P}/devices/{{device}}/pin")
     timed(f"DELETE {P}/devices/{{device}}/pin")
@@ -79,7 +83,8 @@ def _administration(timed, version):
     for budget in (50, None):
         timed(f"PUT {P}", daily_budget=budget)
     timed(f"PATCH {P}", daily_budget=None)
-    timed(f"PUT {P}?another extractor, refused", status=409, extractor="steady")
+    other = "transient" if extractor == "steady" else "steady"
+    timed(f"PUT {P}?another extractor, refused", status=409, extractor=other)
     made = timed("POST /v1/tokens", name="night shift", role="expert")
     timed("POST /signin", token=made["token"])
     timed("DELETE /signin")
