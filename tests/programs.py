@@ -124,5 +124,5 @@ class Redis(Program):
 class Mosquitto(Program):
     def command(self):
         settings = f"listener {self.port} 127.0.0.1\nallow_anonymous true\npersistence true\n"
-        (self.folder / "mosquitto.conf").write_text(settings)
+        (self.folder / "mosquitto.conf").write_text(settings + "set_tcp_nodelay true\n")
         return [program("mosquitto"), "-c", "mosquitto.conf"]

@@ -126,6 +126,25 @@ def test_messages_wait_for_their_project_and_a_token_that_reaches_it(broker, nos
         assert [project.device("nose")["readings"] for project in (lab, other)] == [30, 1]
 
 
+def test_waiting_messages_share_a_call_and_a_bad_one_spoils_no_other(
+    broker, nose, server, tmp_path
+):
+    with bridge(broker, server.url, tmp_path / "log"):
+        for n in range(9):
+            nose.send({"features": [n] if n == 5 else [n, 0], "key": f"k{n}"}, project="later")
+        assert nose.replies.get(timeout=60)[1]["kept"]
+        lab = Project(server.http, "later")
+        replies = [nose.replies.get(timeout=60)[1] for _ in range(9)]
+    assert replies.pop(5)["detail"].startswith("readings[0].features: has 1 values")
+    stored, sound = lab.readings(), [n for n in range(9) if n != 5]
+    assert [reading["features"][0] for reading in stored] == sound
+    assert [reply["readings"] for reply in replies] == [
+        [{"key": f"k{n}", "id": reading["id"], "prediction": None}]
+        for n, reading in zip(sound, stored, strict=True)
+    ]
+    assert stored[0]["received_at"] == stored[1]["received_at"]
+
+
 def test_each_message_counts_once(broker, nose, server, tmp_path):
     lab, send = Project(server.http, "once"), partial(nose.send, project="once")
 

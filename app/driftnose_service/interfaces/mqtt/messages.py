@@ -1,10 +1,13 @@
-"""One MQTT message as one call of the API, keyed so that it is stored once."""
+"""MQTT messages as calls of the API, keyed so that each is stored once."""
 
 import hashlib
 import re
 import secrets
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count, islice, takewhile
 from typing import Any
 
 from pydantic_core import to_json
@@ -18,6 +21,7 @@ from driftnose_service.core.parsing import parse_json
 from driftnose_service.features.readings.schemas import ReadingFacts
 
 LONGEST_LINE = 2**18  # bytes
+SHARING, SHARING_BYTES = 100, 2**16  # the most messages in one call, and the size of each
 BAD_MESSAGE = (400, 409, 413, 422)  # any other status may pass, so the message is kept
 
 
@@ -31,6 +35,7 @@ class Delivery:
     redelivered: bool
     retained: bool  # sent because of a new subscription, and perhaps delivered live before
     nonce: str = field(default_factory=lambda: secrets.token_hex(6))
+    number: int = field(default_factory=count().__next__)  # grows in the order of arrival
 
     @property
     def base(self) -> str:
@@ -55,6 +60,19 @@ class Delivery:
         return {"key": f"{content}-{packet}{self.nonce}"} | (
             {"key_prefix": prefix} if prefix else {}
         )
+
+
+def first_call(line: Sequence[Delivery]) -> list[Delivery]:
+    """The first of a device's messages, with those that can share its call.
+
+    A possible repeat goes alone, since it is compared only with what is already stored.
+    """
+
+    def can_share(one: Delivery) -> bool:
+        is_small = one.topic.endswith("/readings") and len(one.payload) <= SHARING_BYTES
+        return is_small and not (one.retained or one.redelivered)
+
+    return list(takewhile(can_share, islice(line, SHARING))) or [line[0]]
 
 
 def items_of(kind: str, delivery: Delivery) -> list[dict[str, Any]]:
@@ -100,18 +118,24 @@ class Relay:
     def __init__(self, url: str, token: str | None) -> None:
         self._client = Client("", url=url, token=token, attempts=1)
 
-    def store(self, delivery: Delivery) -> bytes:
-        """The reply to publish. Raises ValueError if the message is bad, else ServiceError."""
-        *_, project, device, kind = delivery.topic.split("/")
+    def store(self, deliveries: Sequence[Delivery]) -> list[bytes]:
+        """Store messages of one topic, all or none, and return the reply to each.
+
+        Raises ValueError if one is bad, else ServiceError. Threads may call it at the same time.
+        """
+        *_, project, device, kind = deliveries[0].topic.split("/")
         if not re.fullmatch(PROJECT_NAME, project):
             raise ValueError(f"{project[:100]!r} in the topic is not a project's name")
-        self._client.project, self._client.device = project, device
+        client = copy(self._client)  # which shares its connections
+        client.project, client.device = project, device
+        messages = [items_of(kind, delivery) for delivery in deliveries]
         try:
-            stored = self._client.post_many(kind, items := items_of(kind, delivery))
+            stored = iter(client.post_many(kind, [item for items in messages for item in items]))
         except ServiceError as error:
             if error.status in BAD_MESSAGE:
                 raise ValueError(str(error)) from None
             raise
-        return to_json(
-            {"readings": [{"key": i["key"], **s} for i, s in zip(items, stored, strict=True)]}
-        )
+        return [
+            to_json({"readings": [{"key": item["key"], **next(stored)} for item in items]})
+            for items in messages
+        ]

@@ -3,6 +3,7 @@
 import logging
 import queue
 import re
+import socket
 import threading
 from contextlib import suppress
 from typing import Any
@@ -22,6 +23,11 @@ CONFIRM_SECONDS = 5.0
 MOST_WAITING = 10_000  # unacknowledged messages, and as many at QoS 0
 
 logger = logging.getLogger(__name__)
+
+
+def _send_at_once(_: Client, _data: Any, connection: Any) -> None:
+    """Nagle's algorithm would hold a reply back for 40 ms, behind the last acknowledgement."""
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
 
 
 class Session:
@@ -84,6 +90,7 @@ class Session:
         client.on_connect, client.on_disconnect = self._connected, self._disconnected
         client.on_subscribe, client.on_message = self._subscribed, self._received
         client.on_connect_fail = lambda *_: logger.warning("the broker cannot be reached")
+        client.on_socket_open = _send_at_once
         client.reconnect_delay_set(1, 10)
         lasting: Any = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
         lasting.SessionExpiryInterval, lasting.ReceiveMaximum = FOR_EVER, MOST_WAITING
