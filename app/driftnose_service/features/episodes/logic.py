@@ -22,12 +22,15 @@ def describe(scope: Scope, episodes: list[EpisodeTable]) -> list[EpisodeOut]:
     classes = ClassNames(scope)
     answers = readings_by_id(scope, [row.answered_by for row in episodes if row.answered_by])
     labels = {reading.id: classes.name(reading.class_id) for reading in answers.values()}
+    named = select(DeviceTable.id, DeviceTable.name)
+    query = named.where(DeviceTable.id.in_({row.device_id for row in episodes}))
+    devices = {device.id: device.name for device in scope.session.execute(query)}
     same = ("id", "start", "end", "readings", "confidence", "unfamiliar")
     return [
         EpisodeOut(
             **{name: getattr(row, name) for name in (*same, "peak_amount", "peak_reading")},
             project=scope.project.name,
-            device=scope.session.get_one(DeviceTable, row.device_id).name,
+            device=devices[row.device_id],
             label=(label := labels.get(row.answered_by or 0))
             or (row.guess and classes.today(row.guess)),
             labelled=label is not None,

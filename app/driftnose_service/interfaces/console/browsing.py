@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Select, select, tuple_
 from driftnose_service.core import limits
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.fields import Name
-from driftnose_service.core.lookups import devices_of, is_excluded, of_devices
+from driftnose_service.core.lookups import is_excluded, of_devices
 from driftnose_service.core.service import Scope
 from driftnose_service.features.predictions.logic import describe
 from driftnose_service.interfaces.console import samples
@@ -54,36 +54,34 @@ class Filter(BaseModel):
 
 
 def listing(scope: Scope, wanted: Filter) -> dict[str, Any]:
-    table, classes, devices = ReadingTable, ClassNames(scope), devices_of(scope)
-    chosen = [device for device in devices if wanted.device in (None, device.name)]
-    suspects = {reading for device in chosen for reading in device.findings.suspects}
+    table, classes, devices = ReadingTable, ClassNames(scope), samples.device_ids(scope)
+    chosen = [device for name, device in devices.items() if wanted.device in (None, name)]
 
     ids, end = [], None
-    for count, (reading_id, holds) in enumerate(_walk(scope, wanted, chosen, suspects), start=1):
+    for count, (reading_id, holds) in enumerate(_walk(scope, wanted, chosen), start=1):
         ids += [reading_id] * holds
         if len(ids) == A_PAGE or count == SEARCHED:
             end = reading_id
             break
     found = list(scope.session.scalars(select(table).where(table.id.in_(ids))))
     found.sort(key=lambda reading: ids.index(reading.id))
-    listed = {reading.device_id for reading in found}
+    owners = DeviceTable.id.in_({reading.device_id for reading in found})
+    listed = scope.session.scalars(select(DeviceTable).where(owners)).all()
     return {
         "rows": describe(scope, found),
         "blind": {reading.id for reading in found if is_blind(reading)},
-        "suspects": suspects,
+        "suspects": {reading for device in listed for reading in device.findings.suspects},
         "excluded": samples.excluded(scope, found),
         "next": end,
         "filter": wanted,
-        "devices": [device.name for device in devices],
+        "devices": list(devices),
         "classes": [row.name for row in classes.in_use()],
         "unit": scope.settings.amount_unit,
-        "progress": progress_of(*(device for device in chosen if device.id in listed)),
+        "progress": progress_of(*listed),
     }
 
 
-def _walk(
-    scope: Scope, wanted: Filter, chosen: list[DeviceTable], suspects: set[int]
-) -> Iterator[tuple[int, bool]]:
+def _walk(scope: Scope, wanted: Filter, chosen: list[int]) -> Iterator[tuple[int, bool]]:
     """The ids that the narrowest index gives, and whether the whole filter holds for each."""
     if not chosen:
         return
@@ -98,7 +96,7 @@ def _walk(
         walks = [_rows(scope, query.where(one, *_dates(wanted)), place, start) for one in stretches]
     else:
         place, query = (table.id,), select(table.id, *conditions)
-        searches = _by_id(scope, query, wanted, among, chosen[0], suspects)
+        searches = _by_id(scope, query, wanted, among, chosen[0])
         walks = [_rows(scope, search, place, (wanted.before,)) for search in searches]
     for row, _ in groupby(merge(*walks, reverse=True)):
         yield row[len(place) - 1], all(row[len(place) :])
@@ -122,13 +120,13 @@ def _dates(wanted: Filter) -> list[ColumnElement[bool]]:
 
 
 def _conditions(
-    wanted: Filter, device: DeviceTable, classes: list[ClassTable]
+    wanted: Filter, device_id: int, classes: list[ClassTable]
 ) -> list[ColumnElement[bool]]:
     table = ReadingTable
     conditions: list[tuple[object, ColumnElement[bool]]] = [
         (wanted.sample, table.sample == wanted.sample),
         (wanted.label or wanted.show == "labelled", table.class_id.in_([c.id for c in classes])),
-        (wanted.device, table.device_id == device.id),
+        (wanted.device, table.device_id == device_id),
         (wanted.show == "unlabelled", table.class_id.is_(None)),
         (wanted.show == "skipped", table.skipped.is_(True)),
         (wanted.show == "excluded", is_excluded()),
@@ -137,9 +135,7 @@ def _conditions(
     return [condition for applies, condition in conditions if applies] + _dates(wanted)
 
 
-def _stretches(
-    scope: Scope, wanted: Filter, chosen: list[DeviceTable]
-) -> list[ColumnElement[bool]]:
+def _stretches(scope: Scope, wanted: Filter, chosen: list[int]) -> list[ColumnElement[bool]]:
     """Where to search by time of measurement, if that is the narrowest way."""
     table, rule = ReadingTable, ExclusionTable
     if wanted.sample or wanted.show == "suspect":
@@ -156,25 +152,24 @@ def _stretches(
             )
             found.append((table.device_id == one.device_id) & within)
     else:
-        found = [table.device_id == device.id for device in chosen if _dates(wanted)]
+        found = [table.device_id == one for one in chosen[: MOST_MERGED + 1] if _dates(wanted)]
     return found if len(found) <= MOST_MERGED else []
 
 
 def _by_id(
-    scope: Scope,
-    query: Search,
-    wanted: Filter,
-    among: list[ClassTable],
-    device: DeviceTable,
-    suspects: set[int],
+    scope: Scope, query: Search, wanted: Filter, among: list[ClassTable], device_id: int
 ) -> list[Search]:
     table = ReadingTable
     if wanted.show == "suspect":
+        findings = select(DeviceTable.findings).where(
+            of_devices(scope, DeviceTable.id, wanted.device)
+        )
+        suspects = {one for found in scope.session.scalars(findings) for one in found.suspects}
         return [query.where(table.id.in_(sorted(suspects)[-SEARCHED:])).order_by(table.id.desc())]
     if wanted.sample:
         named = query.where(table.project_id == scope.project.id, table.sample == wanted.sample)
         return [named.order_by(table.id.desc())]
     if wanted.label or wanted.show == "labelled":
         return ClassNames(scope).walks(query, among, newest_first=True)
-    owner = (table.device_id, device.id) if wanted.device else (table.project_id, scope.project.id)
+    owner = (table.device_id, device_id) if wanted.device else (table.project_id, scope.project.id)
     return [walk(query, owner, newest_first=True)]

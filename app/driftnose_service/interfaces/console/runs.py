@@ -6,11 +6,12 @@ from sqlalchemy import select
 
 from driftnose_service.core import limits
 from driftnose_service.core.class_names import ClassNames
-from driftnose_service.core.lookups import devices_of, of_devices, readings_by_id
+from driftnose_service.core.lookups import of_devices, readings_by_id
 from driftnose_service.core.service import Scope
 from driftnose_service.features.episodes.logic import describe as describe_episodes
 from driftnose_service.features.exclusions.logic import describe as describe_exclusions
 from driftnose_service.interfaces.console.labelling import is_blind
+from driftnose_service.interfaces.console.samples import device_ids
 from driftnose_service.storage.tables import EpisodeTable, ExclusionTable
 
 A_PAGE = 50
@@ -42,6 +43,6 @@ def _page(
     rows = list(scope.session.scalars(query.order_by(table.id.desc()).limit(A_PAGE + 1)))
     return rows[:A_PAGE], {
         "device": device,
-        "devices": [row.name for row in devices_of(scope)],
+        "devices": list(device_ids(scope)),
         "next": rows[A_PAGE - 1].id if rows[A_PAGE:] else None,
     }

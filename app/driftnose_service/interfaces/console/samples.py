@@ -77,3 +77,9 @@ def features_of(scope: Scope, readings: list[ReadingTable]) -> Floats:
 def styles_of(classes: ClassNames) -> dict[str, int]:
     """A class has one colour and one shape on every page."""
     return {row.name: number for number, row in enumerate(classes.current())}
+
+
+def device_ids(scope: Scope) -> dict[str, int]:
+    """By name, oldest first. Whole rows would take ten times as long to load."""
+    query = select(DeviceTable.name, DeviceTable.id).filter_by(project_id=scope.project.id)
+    return {row.name: row.id for row in scope.session.execute(query.order_by(DeviceTable.id))}
