@@ -1,22 +1,10 @@
 """Add to the history of what happened to a device."""
 
 from datetime import datetime
-from typing import Literal
 
 from driftnose_service.core.service import Scope
+from driftnose_service.storage.documents import EventKind
 from driftnose_service.storage.tables import DeviceTable, EventTable
-
-EventKind = Literal[
-    "health",
-    "drift",
-    "fault",
-    "recovery",
-    "replacement",
-    "contradiction",
-    "rollback",
-    "pin",
-    "exclusion",
-]
 
 
 def record_event(

@@ -9,6 +9,17 @@ from driftnose.monitoring.calibration import Calibration
 from driftnose.monitoring.sensors import Fault
 
 VerdictName = Literal["passed", "refused", "pinned", "no labels"]
+EventKind = Literal[
+    "health",
+    "drift",
+    "fault",
+    "recovery",
+    "replacement",
+    "contradiction",
+    "rollback",
+    "pin",
+    "exclusion",
+]
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field, model_validator
 from driftnose.monitoring.accuracy import Rate
 from driftnose.monitoring.calibration import AmountScore, ClassScore
 from driftnose.monitoring.sensors import Fault
-from driftnose_service.core.events import EventKind
 from driftnose_service.core.fields import Body, Moment, Name, examples
+from driftnose_service.storage.documents import EventKind
 
 # Worst first.
 HealthName = Literal["faulty", "silent", "unreliable", "needs labels", "drifting", "steady"]
