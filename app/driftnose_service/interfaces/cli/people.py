@@ -4,10 +4,8 @@ from contextlib import suppress
 from typing import Annotated, Any, get_args
 
 from pydantic import TypeAdapter
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-from typer import Abort, Option, confirm, prompt
+from rich.cells import cell_len, set_cell_size
+from typer import Abort, Option, confirm, echo, prompt
 
 from driftnose import DEFAULT_URL
 from driftnose.files.cells import decimal_mark, parse_number
@@ -29,9 +27,7 @@ def status(project: Project, url: Url = DEFAULT_URL) -> None:
         devices = client.call("GET", "/devices")["devices"]
     if not devices:
         return say("No device has posted a reading yet.")
-    table = Table(
-        "device", "health", "requests", "accuracy", "readings", "last (UTC)", "", box=None
-    )
+    rows = [["device", "health", "requests", "accuracy", "readings", "last (UTC)", ""]]
     for device in sorted(devices, key=lambda d: get_args(HealthName).index(d["health"])):
         rate, faults = device["accuracy"], [f"{s} is {f}" for s, f in device["faults"].items()]
         cells = (
@@ -43,8 +39,10 @@ def status(project: Project, url: Url = DEFAULT_URL) -> None:
             (device["last_reading_at"] or "")[:16].replace("T", " "),
             "; ".join(filter(None, [*faults, device["error"]])),
         )
-        table.add_row(*(Text(printable(str(cell))) for cell in cells))
-    Console().print(table)
+        rows.append([printable(str(cell)) for cell in cells])
+    # Padded here, since rich's tables take seconds for thousands of devices.
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    echo("\n".join("  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows))
 
 
 def label(
