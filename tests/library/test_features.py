@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+from scipy.signal import find_peaks
 
+from driftnose.features.cutting import _prominent_peaks
 from driftnose.features.recipe import Recipe
 from driftnose.features.transient import SMOOTHING, ema, extract
 
@@ -79,3 +81,12 @@ def test_one_phase_implies_the_other(phase):
 def test_bad_traces_are_refused(samples, options, cause):
     with pytest.raises(ValueError, match=cause):
         extract(samples, **options)
+
+
+@pytest.mark.parametrize("least", [1, 20, 60])
+def test_dropping_ripples_first_loses_no_peak(least):
+    signal = np.random.default_rng(least).normal(size=20_000).cumsum()
+    peaks, found = find_peaks(signal, prominence=least)
+    assert len(peaks)
+    expected = peaks, found["prominences"], found["left_bases"]
+    np.testing.assert_array_equal(_prominent_peaks(signal, least), expected)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftnose.arrays import Floats, standardise
+from driftnose.arrays import Floats, Ints, standardise
 
 SMOOTHED = 5  # steps
 WEAKEST = 0.12  # of the strongest response
@@ -15,6 +15,7 @@ ONSET = 0.04  # of a response's height
 LEAD_STEPS = 3  # of baseline that are kept before an onset
 SHARED = 0.7  # of the sensors' variance; a gas moves them together
 PLAIN = 0.4  # of the whole range; a response this high is clearly an exposure
+NEARBY = 1001  # steps around a peak, in which most ripples show themselves; it changes no result
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,26 @@ def _is_response(samples: Floats, peak: int, base: int) -> bool:
     return bool(change[sensor] > WANDER or ((done > 0.25) & (done < 0.75)).sum() < SUDDEN)
 
 
+def _prominent_peaks(signal: Floats, least: float) -> tuple[Ints, Floats, Ints]:
+    """The peaks with a prominence of `least` or more, their prominences and their left bases.
+
+    Measuring every ripple on a long slope would take quadratic time. So a peak is dropped first if
+    a higher point is nearby, and no dip that is deep enough.
+    """
+    from scipy.ndimage import maximum_filter1d, minimum_filter1d
+    from scipy.signal import find_peaks, peak_prominences
+
+    peaks = find_peaks(signal)[0]
+    high, low = (near(signal, NEARBY)[peaks] for near in (maximum_filter1d, minimum_filter1d))
+    peaks = peaks[(signal[peaks] == high) | (signal[peaks] - low >= least)]
+    heights, bases, _ = peak_prominences(signal, peaks)
+    kept = heights >= least
+    return peaks[kept], heights[kept], bases[kept]
+
+
 def find_exposures(samples: Floats) -> list[Piece]:
     """Find peaks, up or down, in the first principal component of samples (steps, sensors)."""
     from scipy.ndimage import median_filter  # slow to import, and rarely needed
-    from scipy.signal import find_peaks
 
     z = standardise(samples.clip(-1e100, 1e100))
     variances, axes = np.linalg.eigh(z.T @ z)
@@ -50,11 +67,9 @@ def find_exposures(samples: Floats) -> list[Piece]:
     signal = signal - low if start - low < high - start else high - signal
     least = max(WEAKEST * (high - low), ABOVE_NOISE * np.median(np.abs(np.diff(common, 2))) / 2)
     # The tilt breaks ties between the equal tops of a plateau.
-    peaks, found = find_peaks(signal + np.linspace(0, 1e-9, len(signal)), prominence=least)
-    real = np.array(
-        [_is_response(samples, *at) for at in zip(peaks, found["left_bases"], strict=True)], bool
-    )
-    peaks, heights, starts = peaks[real], found["prominences"][real], []
+    peaks, heights, bases = _prominent_peaks(signal + np.linspace(0, 1e-9, len(signal)), least)
+    real = np.array([_is_response(samples, *at) for at in zip(peaks, bases, strict=True)], bool)
+    peaks, heights, starts = peaks[real], heights[real], []
     for before, peak in zip([0, *peaks], peaks, strict=False):
         rise = signal[before:peak]
         quiet = np.flatnonzero(rise <= rise.min() + ONSET * (signal[peak] - rise.min()))
