@@ -2,7 +2,8 @@
 
 python -m benchmarks.interfaces [--cluster] [--only shapes traces monitors fleet loop]
 
-Each figure is a median in ms. Work is repeated three times, or for as long as is cheap.
+Each figure is in ms: the median of up to three turns, and a single one where the work is slow or
+changes what the next would find. Every input is simulated.
 """
 
 import argparse
@@ -73,9 +74,10 @@ class Table:
 
 class Survey:
     def __init__(self, stack, cluster):
-        self.table = Table()
+        self.table, self.project = Table(), ""
         self.once, self.time = self.table.once, self.table.time
-        self.server = self.once("driftnose serve", stack.enter_context, _service(cluster))
+        starting = service(cluster, token=TOKEN, **IDLE)
+        self.server = self.once("starting the service", stack.enter_context, starting)
         self.relay = stack.enter_context(_mqtt(self.server))
         self.time("driftnose --help", self.command, "--help")
         self.time("driftnose token list", self.command, "token", "list")
@@ -93,7 +95,7 @@ class Survey:
             self.time(f"GET {path}", send, self.server.http, self.project, f"GET {path}", **fields)
 
     def command(self, *arguments, typed=b""):
-        settings = {"url": self.server.url, "project": getattr(self, "project", ""), "token": TOKEN}
+        settings = {"url": self.server.url, "project": self.project, "token": TOKEN}
         env = environment(**settings, database=getattr(self.server, "database", "driftnose.db"))
         options = {"env": env, "cwd": self.server.folder, "capture_output": True, "input": typed}
         done = subprocess.run([*COMMAND, *arguments], **options)
@@ -141,7 +143,7 @@ class Survey:
         for column, (steps, sensors) in TRACES.items():
             noise = np.random.default_rng(0).normal(100, 0.1, (steps, sensors))
             samples, times = (exposure(steps, sensors) * noise).round(3), np.arange(steps) / 100
-            _, client = self.start(column, f"steps{steps}")
+            lab, client = self.start(column, f"steps{steps}")
             for name in "ab":
                 client.post_trace(samples[:: steps // 80], label=name)
             client.refresh()
@@ -158,8 +160,8 @@ class Survey:
             body = to_json({"samples": samples.tolist()})
             self.time("POST P/recordings", client.call, "POST", "/recordings", body)
             reading = posting.result()["readings"][0]["id"]
-            trace = f"{other.path.replace('other', self.project)}/readings/{reading}/trace"
-            self.time("GET P/readings/{id}/trace", lambda at=trace: client.http.get(at).read())
+            trace = f"{lab.path}/readings/{reading}/trace"
+            self.time("GET P/readings/{id}/trace", lab.http.get, trace)
             self.get(f"{P}/readings/{{id}}", f"{PAGES}/readings/{{id}}", id=reading)
             self.publish("1 trace", [{"samples": samples.tolist()}], "traces")
             self.once("client, another extractor", client.configure, extractor="steady")
@@ -217,10 +219,6 @@ class Survey:
             self.time("Loop, embed 1", loop.embed, [300])
             for name in ("predict", "predict_amount", "unfamiliar"):
                 self.time(f"Loop, {name} 1,000", getattr(loop, name), features[:1000])
-
-
-def _service(cluster):
-    return service(cluster, token=TOKEN, **IDLE)
 
 
 def _simulated(count, width, classes, gauged):
