@@ -52,7 +52,7 @@ def _name(value: str) -> str:
     name = value.strip()
     if not name:
         raise ValueError("must not be blank")
-    for character in name.replace("\N{NO-BREAK SPACE}", " "):
+    for character in "" if name.isprintable() else name.replace("\N{NO-BREAK SPACE}", " "):
         if not character.isprintable():
             raise ValueError(f"holds the unprintable character U+{ord(character):04X}")
     return name

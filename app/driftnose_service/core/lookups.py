@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from sqlalchemy import ColumnElement, bindparam, exists, or_, select
-from sqlalchemy.orm import InstrumentedAttribute
+from sqlalchemy.orm import InstrumentedAttribute, defer
 
 from driftnose_service.core.errors import Conflict, Location, NotFound
 from driftnose_service.core.service import Scope
@@ -12,6 +12,13 @@ from driftnose_service.storage.chunks import chunked
 from driftnose_service.storage.tables import DeviceTable, ExclusionTable, LabelTable, ReadingTable
 
 _NAMED = select(DeviceTable).filter_by(project_id=bindparam("project"), name=bindparam("name"))
+_POSTING = (
+    select(DeviceTable)
+    .where(DeviceTable.project_id == bindparam("project"), DeviceTable.name.in_(bindparam("names")))
+    .options(
+        defer(DeviceTable.findings), defer(DeviceTable.audit_scores), defer(DeviceTable.outcome)
+    )
+)
 
 
 def devices_of(scope: Scope) -> list[DeviceTable]:
@@ -29,12 +36,18 @@ def get_device(scope: Scope, name: str) -> DeviceTable:
     raise NotFound(f"{name!r} has posted no reading to this project", ("device",))
 
 
-def ensure_device(scope: Scope, name: str) -> DeviceTable:
-    if (device := find_device(scope, name)) is None:
-        device = DeviceTable(project_id=scope.project.id, name=name, created_at=scope.now)
-        scope.session.add(device)
+def ensure_devices(scope: Scope, names: Sequence[str]) -> dict[str, DeviceTable]:
+    """By name. What a post seldom needs of them is read when it is first used."""
+    found = scope.session.scalars(_POSTING, {"project": scope.project.id, "names": names})
+    devices = {device.name: device for device in found}
+    if new := [name for name in dict.fromkeys(names) if name not in devices]:
+        for name in new:
+            devices[name] = DeviceTable(
+                project_id=scope.project.id, name=name, created_at=scope.now
+            )
+            scope.session.add(devices[name])
         scope.session.flush()
-    return device
+    return devices
 
 
 def of_devices(

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from driftnose_service.core.batching import Batcher, Job, Key, Result
@@ -19,6 +20,10 @@ from driftnose_service.core.served import ModelCache
 from driftnose_service.core.settings import ProjectSettings
 from driftnose_service.storage.database import Database
 from driftnose_service.storage.tables import ProjectTable
+
+# Built once, since building a statement takes longer than running it.
+_PROJECT = select(ProjectTable).where(ProjectTable.name == bindparam("name"))
+_LOCKED_PROJECT = _PROJECT.with_for_update()
 
 
 @dataclass
@@ -34,11 +39,13 @@ class Service:
         self._batchers: dict[object, Batcher[Any, Any, Any]] = {}
 
     def batched(
-        self, work: Callable[["Service", Key, list[Job]], Sequence[Result | Exception]]
+        self,
+        work: Callable[["Service", Key, list[Job]], Sequence[Result | Exception]],
+        patience: float = 0,
     ) -> Batcher[Key, Job, Result]:
         """This service's batcher for `work`."""
         if work not in self._batchers:
-            self._batchers[work] = Batcher(partial(work, self))
+            self._batchers[work] = Batcher(partial(work, self), patience)
         return self._batchers[work]
 
     @contextmanager
@@ -54,11 +61,10 @@ class Service:
         commit in order, and checking before writing is safe.
         """
         with self.database.write(project) as session:
-            yield replace(self.scope(session, project, lock=True), caller=caller)
+            yield self.scope(session, project, lock=True).called_by(caller)
 
     def scope(self, session: Session, name: str, lock: bool = False) -> "Scope":
-        query = select(ProjectTable).where(ProjectTable.name == name)
-        project = session.scalar(query.with_for_update() if lock else query)
+        project = session.scalar(_LOCKED_PROJECT if lock else _PROJECT, {"name": name})
         if project is None:
             raise NotFound(f"there is none named {name!r}", ("project",))
         return Scope(self, session, project, self.clock())
@@ -77,3 +83,9 @@ class Scope:
     @cached_property
     def settings(self) -> ProjectSettings:
         return ProjectSettings.model_validate(self.project.settings)
+
+    def called_by(self, caller: Caller) -> "Scope":
+        """The same transaction, with the settings that have been read, for another caller."""
+        scope = copy(self)
+        scope.caller = caller
+        return scope

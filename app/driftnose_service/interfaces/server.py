@@ -20,6 +20,7 @@ from driftnose_service.jobs.repeating import Repeating
 
 IDLE_SECONDS = 75  # longer than clients' keep-alive, so no connection is closed during its reuse
 OPEN_FILES = 65_536
+YOUNG_OBJECTS = 50_000  # between collections; most are freed with their request, and need none
 SHUTDOWN_SECONDS = 20  # for the requests that are under way
 
 
@@ -52,6 +53,7 @@ def run(app: Starlette, listener: socket.socket) -> None:
     _allow_many_connections()
     threadpool_limits(1)  # idle BLAS threads spin, and requests are too small to parallelise
     gc.freeze()  # else each full collection walks every loaded module, and stalls all requests
+    gc.set_threshold(YOUNG_OBJECTS)
     options = uvicorn.Config(
         app,
         log_config=None,

@@ -1,42 +1,115 @@
-"""Insert many rows at once, in the way that is fastest on each database."""
+"""Insert or find many rows at once, in the way that is fastest on each database."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, Table, func, select
+from sqlalchemy import Connection, CursorResult, Dialect, Table, func, select
 from sqlalchemy.exc import DBAPIError
 
 FEW = 16  # rows; up to here one INSERT is quicker than the round trips of a COPY
+# Each statement hands the interpreter to other threads, so one a row would crawl under load.
+ROWS_A_STATEMENT = 250
 
 Rows = Sequence[Mapping[str, Any]]
+Columns = dict[str, list[Any]]  # by name, as the driver takes them
 
 
 def insert_numbered(connection: Connection, table: Table, rows: Rows) -> list[int]:
     """The new ids, which grow in the order of `rows`. Each row gives every other column."""
-    if connection.dialect.name == "sqlite" or len(rows) <= FEW:
-        return sorted(connection.scalars(table.insert().returning(table.c.id), rows))
+    columns = _bound(connection.dialect, table, rows, leaving="id")
+    if connection.dialect.name == "sqlite":  # which numbers a statement's rows consecutively
+        return [
+            row_id
+            for done in _insert(connection, table, columns)
+            for row_id in range(done.lastrowid - done.rowcount + 1, done.lastrowid + 1)
+        ]
+    if len(rows) <= FEW:
+        [done] = _insert(connection, table, columns, "RETURNING id")
+        return sorted(done.scalars())
     next_id = func.nextval(func.pg_get_serial_sequence(table.name, "id"))
-    ids = sorted(
-        connection.scalars(select(next_id).select_from(func.generate_series(1, len(rows))))
-    )
-    insert_whole(connection, table, [{**row, "id": i} for row, i in zip(rows, ids, strict=True)])
+    numbers = select(func.array_agg(next_id)).select_from(func.generate_series(1, len(rows)))
+    ids = sorted(connection.execute(numbers).scalar_one())
+    _copy(connection, table, columns | {"id": ids})
     return ids
 
 
 def insert_whole(connection: Connection, table: Table, rows: Rows) -> None:
-    """Each row gives every column. psycopg takes longer to parse a long INSERT than to COPY."""
+    """Each row gives every column."""
+    columns = _bound(connection.dialect, table, rows)
+    if connection.dialect.name == "sqlite":
+        list(_insert(connection, table, columns))
+    else:
+        _copy(connection, table, columns)
+
+
+def find_ids(
+    connection: Connection, table: Table, names: Sequence[str], wanted: Sequence[tuple[Any, ...]]
+) -> list[int]:
+    """The rows whose columns `names` hold any of these tuples of numbers and text.
+
+    A join looks each up in an index, where SQLite would scan the table for an IN of tuples.
+    """
+    same = " AND ".join(f"found.{name} = wanted.column{n}" for n, name in enumerate(names, 1))
+    ending = f") AS wanted CROSS JOIN {table.name} AS found WHERE {same}"
+    results = _with_values(connection, "SELECT found.id FROM (", wanted, ending)
+    return [row_id for result in results for (row_id,) in result.all()]
+
+
+def _bound(dialect: Dialect, table: Table, rows: Rows, leaving: str = "") -> Columns:
+    """Converts a value that all rows share only once, and leaves out a column of nulls."""
+    columns = {}
+    for name, bind in _binders(dialect, table).items():
+        if name != leaving:
+            values = list(map(itemgetter(name), rows))
+            if (first := values[0]) is None and values.count(None) == len(values):
+                continue
+            if bind:
+                shared = bind(first)
+                values = [shared if value is first else bind(value) for value in values]
+            columns[name] = values
+    return columns
+
+
+@lru_cache
+def _binders(dialect: Dialect, table: Table) -> dict[str, Callable[[Any], Any] | None]:
+    return {c.name: c.type.dialect_impl(dialect).bind_processor(dialect) for c in table.c}
+
+
+def _insert(
+    connection: Connection, table: Table, columns: Columns, ending: str = ""
+) -> Iterator[CursorResult[Any]]:
+    opening = f"INSERT INTO {_target(connection.dialect, table, columns)}"
+    return _with_values(connection, opening, list(zip(*columns.values(), strict=True)), ending)
+
+
+def _with_values(
+    connection: Connection, opening: str, rows: Sequence[tuple[Any, ...]], ending: str
+) -> Iterator[CursorResult[Any]]:
+    """Run a statement around a VALUES clause, as often as the rows need."""
+    mark = "?" if connection.dialect.name == "sqlite" else "%s"
+    for start in range(0, len(rows), ROWS_A_STATEMENT):
+        some = rows[start : start + ROWS_A_STATEMENT]
+        marks = ", ".join([f"({', '.join([mark] * len(some[0]))})"] * len(some))
+        statement = f"{opening} VALUES {marks} {ending}"
+        yield connection.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
+
+
+def _copy(connection: Connection, table: Table, columns: Columns) -> None:
+    """psycopg takes longer to parse a long INSERT than to COPY."""
     dialect = connection.dialect
-    if dialect.name == "sqlite":
-        connection.execute(table.insert(), rows)
-        return
-    names = ", ".join(map(dialect.identifier_preparer.format_column, table.c))
-    binders = [(c.name, c.type.dialect_impl(dialect).bind_processor(dialect)) for c in table.c]
+    statement = f"COPY {_target(dialect, table, columns)} FROM STDIN (FORMAT BINARY)"
     failure = dialect.loaded_dbapi.Error
     try:
-        cursor = connection.connection.cursor()
-        with cursor.copy(f"COPY {table.name} ({names}) FROM STDIN (FORMAT BINARY)") as copy:
-            copy.set_types([column.type.compile(dialect).lower() for column in table.c])
-            for row in rows:
-                copy.write_row([bind(row[n]) if bind else row[n] for n, bind in binders])
+        with connection.connection.cursor().copy(statement) as copy:
+            copy.set_types([table.c[name].type.compile(dialect).lower() for name in columns])
+            for row in zip(*columns.values(), strict=True):
+                copy.write_row(row)
     except failure as error:
         raise DBAPIError.instance(None, None, error, failure) from error
+
+
+def _target(dialect: Dialect, table: Table, columns: Columns) -> str:
+    return f"{table.name} ({', '.join(map(dialect.identifier_preparer.quote, columns))})"

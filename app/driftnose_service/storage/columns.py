@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import TypeAdapter
 from sqlalchemy import JSON, BigInteger, DateTime, Dialect, Integer, TypeDecorator
 
@@ -49,6 +50,16 @@ class Document(TypeDecorator[Any]):
 def to_blob(values: Floats) -> bytes:
     """Little-endian doubles in row order: exactly the numbers that were posted."""
     return values.astype("<f8", copy=False).tobytes()
+
+
+def to_blobs(matrix: Floats) -> list[bytes]:
+    """What `to_blob` gives for each row."""
+    return row_blobs(matrix.astype("<f8", copy=False))
+
+
+def row_blobs(matrix: NDArray[Any]) -> list[bytes]:
+    rows = np.ascontiguousarray(matrix).view(f"V{matrix.shape[1] * matrix.itemsize}")
+    return rows.ravel().tolist()
 
 
 def from_blob(blob: bytes, width: int) -> Floats:

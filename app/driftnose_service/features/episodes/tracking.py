@@ -35,7 +35,7 @@ def follow(scope: Scope, device: DeviceTable, served: Served, rows: Sequence[Any
     features = from_blob(b"".join(row["features"] for row in rows), scope.project.dimension or 1)
     sniffs = [
         Sniff.of(
-            row["id"], min(row["measured_at"], scope.now).timestamp(), row["prediction"], name, *far
+            row["id"], min(row["measured_at"], scope.now).timestamp(), row["answer"], name, *far
         )
         for row, far in zip(rows, served.distances_from(name, features).tolist(), strict=True)
     ]

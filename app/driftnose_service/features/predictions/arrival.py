@@ -1,25 +1,28 @@
 """The answer that a reading got on arrival, stored without repeating the names of its classes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, cast
 
 import numpy as np
 
 from driftnose.prediction import Prediction
 from driftnose_service.core.served import Served
+from driftnose_service.storage.columns import row_blobs
 
 ENTRY = np.dtype([("class_id", "<u4"), ("probability", "<f8")])
 
 
-def as_columns(served: Served | None, prediction: Prediction | None) -> dict[str, Any]:
-    """The reading's columns `prediction` and `probabilities`."""
-    if not served or not prediction:
-        return {"prediction": None, "probabilities": None}
-    rest: dict[str, Any] = dict(prediction)
-    entries = np.empty(len(served.class_ids), ENTRY)
+def as_columns(
+    served: Served | None, predictions: Sequence[Prediction | None]
+) -> Iterable[tuple[dict[str, Any] | None, bytes | None]]:
+    """The columns `prediction` and `probabilities` of each reading."""
+    if not served:
+        return [(None, None)] * len(predictions)
+    rests: list[dict[str, Any]] = [{**prediction} for prediction in predictions if prediction]
+    entries = np.empty((len(rests), len(served.class_ids)), ENTRY)
     entries["class_id"] = served.class_ids
-    entries["probability"] = list(rest.pop("probabilities").values())
-    return {"prediction": rest, "probabilities": entries.tobytes()}
+    entries["probability"] = [list(rest.pop("probabilities").values()) for rest in rests]
+    return zip(rests, row_blobs(entries), strict=True)
 
 
 def first_answer(reading: Any, name_of: Callable[[int], str | None]) -> Prediction | None:

@@ -1,9 +1,11 @@
 """Which model answers for a device, and under which class names."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from threading import Lock
 
 import numpy as np
-from sqlalchemy import func, select
+from cachetools import LRUCache, cached
+from sqlalchemy import bindparam, func, select
 
 from driftnose.arrays import Floats
 from driftnose.model import Model
@@ -15,6 +17,22 @@ from driftnose_service.core.served import Served
 from driftnose_service.core.service import Scope
 from driftnose_service.storage.tables import DeviceTable, VersionTable
 
+NAMINGS = 128  # that are cached
+
+# The sum keeps the database from sorting all of a project's devices: it walks back from the newest.
+_ELDER = (
+    select(DeviceTable.id, DeviceTable.served_version, DeviceTable.findings)
+    .where(DeviceTable.project_id + 0 == bindparam("project"))
+    .where(DeviceTable.served_version.is_not(None))
+    .order_by(DeviceTable.id.desc())
+    .limit(1)
+)
+_HEALTHY_ELDER = _ELDER.where(DeviceTable.health != "faulty", DeviceTable.health != "unreliable")
+_OWN = select(DeviceTable.served_version).where(
+    DeviceTable.project_id == bindparam("project"), DeviceTable.name.in_(bindparam("names"))
+)
+_MODEL = select(VersionTable.model).where(VersionTable.id == bindparam("version"))
+
 
 def inherited_version(scope: Scope) -> int | None:
     """The version that a new device starts from: the newest device's, preferably a healthy one's.
@@ -22,12 +40,9 @@ def inherited_version(scope: Scope) -> int | None:
     That one started from its own predecessor, so it has seen how the project's devices differ.
     If its labels have come to contradict each other, its last version before them is taken.
     """
-    elder = scope.session.scalar(
-        select(DeviceTable)
-        .where(DeviceTable.project_id == scope.project.id, DeviceTable.served_version.is_not(None))
-        .order_by(DeviceTable.health.in_(["faulty", "unreliable"]), DeviceTable.id.desc())
-        .limit(1)
-    )
+    among = {"project": scope.project.id}
+    found = (scope.session.execute(query, among).first() for query in (_HEALTHY_ELDER, _ELDER))
+    elder = next(filter(None, found), None)
     if not elder or not (disputed := elder.findings.contradicting):
         return elder.served_version if elder else None
     sound = select(func.max(VersionTable.id)).filter_by(device_id=elder.id, passed=True)
@@ -45,19 +60,40 @@ def served_for(scope: Scope, device: DeviceTable | None) -> Served | None:
     return None if version is None else load_version(scope, version)
 
 
+def served_for_each(scope: Scope, devices: Collection[DeviceTable]) -> dict[int, Served | None]:
+    """By the device's id. Those without a version of their own share one search for it."""
+    inherited = None if all(d.served_version for d in devices) else served_for(scope, None)
+    return {d.id: served_for(scope, d) if d.served_version else inherited for d in devices}
+
+
+def preload(scope: Scope, devices: Sequence[str]) -> None:
+    """Bring these devices' own models into the cache."""
+    whose = {"project": scope.project.id, "names": devices}
+    for version in filter(None, scope.session.connection().scalars(_OWN, whose).all()):
+        load_version(scope, version)
+
+
 def load_version(scope: Scope, version: int) -> Served:
     if cached := scope.service.models.get(scope.project.stamp, version):
         return cached
-    query = select(VersionTable.model).where(VersionTable.id == version)
-    stored = scope.session.execute(query).scalar_one()
-    model, classes = Model.from_bytes(stored), ClassNames(scope)
-    today = [classes.today(name) for name in model.classes]
-    names = list(dict.fromkeys(today))
-    merging = np.eye(len(names))[[names.index(name) for name in today]]
-    ids = [classes.by_folded[fold(name)].id for name in names]
-    served = Served(version, model, names, ids, merging, len(stored))
+    stored = scope.session.connection().execute(_MODEL, {"version": version}).scalar_one()
+    model = Model.from_bytes(stored)
+    served = Served(version, model, *_naming(scope, model.classes), len(stored))
     scope.service.models.put(scope.project.stamp, served)
     return served
+
+
+@cached(LRUCache(NAMINGS), key=lambda scope, stored: (scope.project.stamp, stored), lock=Lock())
+def _naming(scope: Scope, stored: tuple[str, ...]) -> tuple[list[str], list[int], Floats]:
+    """The current names and ids of a model's classes, and the matrix that merges them.
+
+    Most of a project's models share these, and a merge or a renaming renews the stamp.
+    """
+    classes = ClassNames(scope)
+    today = [classes.today(name) for name in stored]
+    names = list(dict.fromkeys(today))
+    merging = np.eye(len(names))[[names.index(name) for name in today]]
+    return names, [classes.by_folded[fold(name)].id for name in names], merging
 
 
 def answer(served: Served | None, features: Floats) -> Sequence[Prediction | None]:

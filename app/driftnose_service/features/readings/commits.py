@@ -1,14 +1,17 @@
 """Commit the readings of concurrent requests in one transaction."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 from driftnose_service.core.errors import Refusal
 from driftnose_service.core.roles import Caller
 from driftnose_service.core.service import Service
-from driftnose_service.features.readings.ingest import store_readings
+from driftnose_service.features.predictions.serving import preload
+from driftnose_service.features.readings.ingest import batch_of, store_readings, store_together
 from driftnose_service.features.readings.schemas import ReadingIn, ReadingsIn, Stored
+
+PATIENCE = 5  # so that many devices' posts leave the write lock to the worker most of the time
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,8 @@ class Pending:
 
 async def post(service: Service, project: str, body: ReadingsIn, caller: Caller) -> list[Stored]:
     """Returns once the readings are on disk."""
-    return await service.batched(commit).submit(project, Pending(body, caller), len(body.readings))
+    batcher = service.batched(commit, PATIENCE)
+    return await batcher.submit(project, Pending(body, caller), len(body.readings))
 
 
 def commit(service: Service, project: str, posts: list[Pending]) -> list[list[Stored] | Exception]:
@@ -43,9 +47,10 @@ def _store_all(service: Service, project: str, posts: list[Pending]) -> list[lis
     merged: dict[tuple[str, Caller], list[ReadingIn]] = defaultdict(list)
     for one in posts:
         merged[one.body.device, one.caller] += one.body.readings
-    stored = {}
+    if len(merged) > 1:  # many devices' models are not all cached, and loading needs no lock
+        with service.read(project) as scope:
+            preload(scope, [device for device, _ in merged])
     with service.write(project) as scope:
-        for (device, caller), readings in merged.items():
-            body = ReadingsIn.model_construct(device=device, readings=readings)
-            stored[device, caller] = iter(store_readings(replace(scope, caller=caller), body))
+        batches = [batch_of(scope, *whose, readings) for whose, readings in merged.items()]
+        stored = dict(zip(merged, map(iter, store_together(scope, batches)), strict=True))
     return [list(islice(stored[p.body.device, p.caller], len(p.body.readings))) for p in posts]

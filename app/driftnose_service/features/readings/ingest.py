@@ -1,10 +1,11 @@
 """Store readings, posted as features or as traces, and predict their classes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from driftnose.arrays import Floats
 from driftnose_service.core import lifecycle
@@ -12,8 +13,8 @@ from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.errors import Conflict, Invalid, Location
 from driftnose_service.core.fields import CLOCK_SKEW, checked_metadata
 from driftnose_service.core.layout import column_names, set_dimension, store_settings
-from driftnose_service.core.lookups import ensure_device, readings_by_id
-from driftnose_service.core.roles import MACHINES
+from driftnose_service.core.lookups import ensure_devices, readings_by_id
+from driftnose_service.core.roles import MACHINES, Caller
 from driftnose_service.core.served import Served
 from driftnose_service.core.service import Scope
 from driftnose_service.features.access.binding import bind_on_first_post
@@ -21,24 +22,65 @@ from driftnose_service.features.episodes import tracking
 from driftnose_service.features.labels.history import Entry, amount_after, histories, record
 from driftnose_service.features.predictions.arrival import as_columns, first_answer
 from driftnose_service.features.predictions.naming import Named, columns_for, in_order
-from driftnose_service.features.predictions.serving import answer, check_lengths, served_for
+from driftnose_service.features.predictions.serving import answer, check_lengths, served_for_each
 from driftnose_service.features.queue import audits
 from driftnose_service.features.readings.schemas import ReadingFacts, ReadingIn, ReadingsIn, Stored
-from driftnose_service.storage.bulk import insert_numbered
-from driftnose_service.storage.columns import to_blob
+from driftnose_service.storage.bulk import find_ids, insert_numbered
+from driftnose_service.storage.chunks import chunked
+from driftnose_service.storage.columns import to_blobs
 from driftnose_service.storage.tables import DeviceTable, LabelTable, ReadingTable, Table
 
 Row = dict[str, Any]
+ByKey = dict[tuple[int, str], Row]  # by the device's id and the key
+
+_READINGS = Table.metadata.tables["readings"]
+_STORED = select(
+    _READINGS.c["id", "device_id", "key", "sample", "features", "prediction", "probabilities"]
+)
+_BY_IDS = _STORED.where(ReadingTable.id.in_(bindparam("ids")))
+_FROM_KEY = (
+    _STORED.where(
+        ReadingTable.device_id == bindparam("device"), ReadingTable.key >= bindparam("key")
+    )
+    .order_by(ReadingTable.key)
+    .limit(1)
+)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Readings that one caller posts for one device."""
+
+    device: str
+    caller: Caller
+    facts: Sequence[ReadingFacts]
+    features: Floats  # (readings, dimension)
+    at: Location  # of the list, in the request
+
+
+@dataclass(frozen=True)
+class _Arrival:
+    """A batch that has been checked and answered."""
+
+    device: DeviceTable
+    served: Served | None
+    rows: list[Row]  # one for each reading; a repeated key gives the row that first had it
+    new: list[Row]
+    unlabelled: list[Row]  # of the new ones
 
 
 def store_readings(scope: Scope, body: ReadingsIn) -> list[Stored]:
-    readings = [_with_vector(scope, reading, n) for n, reading in enumerate(body.readings)]
-    if not (vectors := [reading.features for reading in readings]):
-        return []
-    if scope.project.dimension is None:
+    return store_together(scope, [batch_of(scope, body.device, scope.caller, body.readings)])[0]
+
+
+def batch_of(scope: Scope, device: str, caller: Caller, given: Sequence[ReadingIn]) -> Batch:
+    """The first readings of a project set its dimension."""
+    readings = [_with_vector(scope, reading, n) for n, reading in enumerate(given)]
+    vectors = [reading.features for reading in readings]
+    if vectors and scope.project.dimension is None:
         set_dimension(scope, len(vectors[0]), ("readings", 0, "features"))
     check_lengths(vectors, scope.project.dimension, ("readings",), "features")
-    return store(scope, body.device, readings, np.array(vectors), ("readings",))
+    return Batch(device, caller, readings, np.array(vectors), ("readings",))
 
 
 def _with_vector(scope: Scope, reading: ReadingIn, position: int) -> ReadingIn:
@@ -58,98 +100,127 @@ def store(
     scope: Scope, device_name: str, facts: Sequence[ReadingFacts], features: Floats, at: Location
 ) -> list[Stored]:
     """Store one reading for each row of features (n, dimension), unless its key is known."""
-    bind_on_first_post(scope, device_name)
-    device = ensure_device(scope, device_name)
-    predictions = answer(served := served_for(scope, device), features)
-    by_key = _known_keys(scope, device, facts)
+    return store_together(scope, [Batch(device_name, scope.caller, facts, features, at)])[0]
+
+
+def store_together(scope: Scope, batches: Sequence[Batch]) -> list[list[Stored]]:
+    """The batches share one query of their devices, one insert and one update."""
+    filled = [batch for batch in batches if batch.facts]
+    devices = ensure_devices(scope, [batch.device for batch in filled])
+    models = served_for_each(scope, devices.values())
+    by_key = _known_keys(scope, filled, devices)
+    arrivals = []
+    for batch in filled:
+        device = devices[batch.device]
+        bind_on_first_post(scope.called_by(batch.caller), device.name)
+        arrivals.append(_receive(scope, batch, device, models[device.id], by_key))
+    _insert(scope, [row for arrival in arrivals for row in arrival.new])
+    for batch, arrival in zip(filled, arrivals, strict=True):
+        if audited := [row["id"] for row in arrival.unlabelled if row["audit"]]:
+            audits.request(scope, arrival.device, audited)
+        if arrival.served:
+            tracking.follow(scope, arrival.device, arrival.served, arrival.unlabelled)
+        _record_labels(scope.called_by(batch.caller), batch.facts, arrival.rows, batch.at)
+    replies = ([_reply(row) for row in arrival.rows] for arrival in arrivals)
+    return [next(replies) if batch.facts else [] for batch in batches]
+
+
+def _receive(
+    scope: Scope, batch: Batch, device: DeviceTable, served: Served | None, by_key: ByKey
+) -> _Arrival:
+    """Make the rows, draw the audits, and count the new readings on their device."""
     rows, new, labels = [], [], []
-    for position, (given, vector) in enumerate(zip(facts, features, strict=True)):
-        if given.measured_at and given.measured_at > scope.now + CLOCK_SKEW:
-            raise Invalid(
-                f"{given.measured_at.isoformat()} is over a day "
-                "in the future; check the device's clock",
-                (*at, position, "measured_at"),
-            )
-        if given.amount is not None and given.label is None:
-            raise Invalid("needs a label, to say of what", (*at, position, "amount"))
-        row: Row = {
-            "project_id": scope.project.id,
-            "device_id": device.id,
-            "key": given.key,
-            "sample": given.sample,
-            "measured_at": given.measured_at or scope.now,
-            "received_at": scope.now,
-            "audit": None,
-            "episode_id": None,
-            "class_id": None,
-            "amount": None,
-            "skipped": False,
-            "confirmed": False,
-            "details": given.metadata,
-            "prediction": predictions[position],
-            "features": to_blob(vector + 0.0),  # the sum makes −0 and 0 one value
-        }
-        first = row if given.key is None else by_key.setdefault(given.key, row)
+    made = _rows(scope, batch, device, served)
+    for position, (given, row) in enumerate(zip(batch.facts, made, strict=True)):
+        first = row if given.key is None else by_key.setdefault((row["device_id"], given.key), row)
         if first is row:
             new.append(row)
             labels.append(given.label)
         elif first["features"] != row["features"] or given.sample not in (None, first["sample"]):
-            raise key_conflict((*at, position), given.key)
+            raise key_conflict((*batch.at, position), given.key)
         rows.append(first)
-
     if new:
-        _insert(scope, device, served, new, labels)
-    _record_labels(scope, facts, rows, at)
-    return [{"id": row["id"], "prediction": row["prediction"]} for row in rows]
+        for position in audits.draw(scope, device, labels) if served else ():
+            new[position]["audit"] = device.reading_count + position + 1
+        device.reading_count += len(new)
+        device.last_reading_at = scope.now
+        lifecycle.readings_arrived(scope, device)
+    unlabelled = [row for row, label in zip(new, labels, strict=True) if not label]
+    return _Arrival(device, served, rows, new, unlabelled)
+
+
+def _rows(scope: Scope, batch: Batch, device: DeviceTable, served: Served | None) -> Iterator[Row]:
+    """The columns of each reading, and its whole prediction as `answer`."""
+    common = dict.fromkeys(("audit", "episode_id", "class_id", "amount")) | {
+        "project_id": scope.project.id,
+        "device_id": device.id,
+        "received_at": scope.now,
+        "skipped": False,
+        "confirmed": False,
+    }
+    answers, latest = answer(served, batch.features), scope.now + CLOCK_SKEW
+    blobs = to_blobs(batch.features + 0.0)  # the sum makes −0 and 0 one value
+    each = zip(batch.facts, blobs, answers, as_columns(served, answers), strict=True)
+    for position, (given, blob, whole, (prediction, probabilities)) in enumerate(each):
+        if given.measured_at and given.measured_at > latest:
+            raise Invalid(
+                f"{given.measured_at.isoformat()} is over a day "
+                "in the future; check the device's clock",
+                (*batch.at, position, "measured_at"),
+            )
+        if given.amount is not None and given.label is None:
+            raise Invalid("needs a label, to say of what", (*batch.at, position, "amount"))
+        yield {
+            **common,
+            "key": given.key,
+            "sample": given.sample,
+            "measured_at": given.measured_at or scope.now,
+            "details": given.metadata,
+            "answer": whole,
+            "prediction": prediction,
+            "probabilities": probabilities,
+            "features": blob,
+        }
+
+
+def _reply(row: Row) -> Stored:
+    return {"id": row["id"], "prediction": row["answer"]}
 
 
 def key_conflict(at: Location, key: str | None) -> Conflict:
     return Conflict(f"{key!r} already names a reading with other values", (*at, "key"))
 
 
-def _known_keys(scope: Scope, device: DeviceTable, facts: Sequence[ReadingFacts]) -> dict[str, Row]:
+def _known_keys(scope: Scope, batches: Sequence[Batch], devices: dict[str, DeviceTable]) -> ByKey:
     """The stored readings that these repeat, by the key that they come with now."""
-    if not (keys := {given.key for given in facts if given.key is not None}):
-        return {}
-    table, execute = ReadingTable, scope.session.execute
-    query = select(
-        table.id, table.key, table.sample, table.features, table.prediction, table.probabilities
-    ).where(table.device_id == device.id)
-    found = {row.key: row for row in execute(query.where(table.key.in_(keys)))}
-    for given in facts:
-        if given.key and (start := given.key_prefix):
-            row = execute(query.where(table.key >= start).order_by(table.key).limit(1)).first()
+    keyed = [
+        (device_id, given.key, given.key_prefix)
+        for batch in batches
+        for device_id in [devices[batch.device].id]
+        for given in batch.facts
+        if given.key
+    ]
+    connection = scope.session.connection()
+    ids = find_ids(connection, _READINGS, ("device_id", "key"), [one[:2] for one in keyed])
+    rows = (row for part in chunked(ids) for row in connection.execute(_BY_IDS, {"ids": part}))
+    found = {(row.device_id, row.key): row for row in rows}
+    for device_id, key, start in keyed:
+        if start:
+            row = connection.execute(_FROM_KEY, {"device": device_id, "key": start}).first()
             if row and row.key.startswith(start):
-                found.setdefault(given.key, row)
+                found.setdefault((device_id, key), row)
     if not found:
         return {}
     name_of = ClassNames(scope).given_name
-    return {k: r._asdict() | {"prediction": first_answer(r, name_of)} for k, r in found.items()}
+    return {k: r._asdict() | {"answer": first_answer(r, name_of)} for k, r in found.items()}
 
 
-def _insert(
-    scope: Scope,
-    device: DeviceTable,
-    served: Served | None,
-    rows: list[Row],
-    labels: list[str | None],
-) -> None:
+def _insert(scope: Scope, rows: list[Row]) -> None:
     """Insert, and give each row its id. Ids follow the order of insertion on both databases."""
-    drawn = audits.draw(scope, device, labels) if served else []
-    for position in drawn:
-        rows[position]["audit"] = device.reading_count + position + 1
-    stored = [row | as_columns(served, row["prediction"]) for row in rows]
-    ids = insert_numbered(scope.session.connection(), Table.metadata.tables["readings"], stored)
-    for row, reading_id in zip(rows, ids, strict=True):
-        row["id"] = reading_id
-    if unanswered := [ids[position] for position in drawn if not labels[position]]:
-        audits.request(scope, device, unanswered)
-    device.reading_count += len(rows)
-    device.last_reading_at = scope.now
-    lifecycle.readings_arrived(scope, device)
-    if served:
-        unlabelled = [row for row, label in zip(rows, labels, strict=True) if not label]
-        tracking.follow(scope, device, served, unlabelled)
+    if rows:
+        ids = insert_numbered(scope.session.connection(), _READINGS, rows)
+        for row, reading_id in zip(rows, ids, strict=True):
+            row["id"] = reading_id
 
 
 def _record_labels(

@@ -57,7 +57,7 @@ class Stored(TypedDict):
     prediction: Prediction | None
 
 
-class StoredOut(BaseModel):
+class StoredOut(TypedDict):
     readings: list[Stored]
 
 

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
+from functools import cache
 from http import HTTPMethod
 from typing import get_args
 
@@ -75,13 +76,14 @@ class RecordRequests:
 
     def __init__(self, app: ASGIApp, registry: CollectorRegistry, log: bool) -> None:
         self.app, self.log = app, log
-        self.seconds = Histogram(
+        seconds = Histogram(
             "driftnose_request_seconds",
             "Time to answer a request",
             ("method", "route", "status"),
             registry=registry,
             buckets=BUCKETS,
         )
+        self._seconds_of = cache(seconds.labels)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -98,7 +100,7 @@ class RecordRequests:
         finally:
             took, route = time.perf_counter() - started, getattr(scope.get("route"), "path", "none")
             method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
-            self.seconds.labels(method, route, status).observe(took)
+            self._seconds_of(method, route, status).observe(took)
             if self.log:
                 fields = {
                     "method": method,

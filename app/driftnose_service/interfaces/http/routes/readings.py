@@ -22,7 +22,7 @@ async def post_readings(
 
     A known `key` with the same values returns the first reply again; with other values it is 409.
     """
-    return StoredOut.model_construct(readings=await commits.post(service, project, body, caller))
+    return {"readings": await commits.post(service, project, body, caller)}
 
 
 @router.post("/readings/check", status_code=204)
