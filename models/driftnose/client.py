@@ -9,11 +9,12 @@ from urllib.parse import quote
 import httpx
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
-from driftnose import DEFAULT_URL
+from driftnose import DEFAULT_URL, wire
 from driftnose.prediction import Prediction
 
+BULK_PATHS = ("/readings", "/readings/check", "/predict")  # which take arrays in binary form
 RETRIED = (429, 502, 503, 504)
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 0.25, 8.0
 
@@ -94,7 +95,7 @@ class Client:
 
     def predict(self, features: ArrayLike) -> list[Prediction | None]:
         """Answer vectors (n, d) without storing them."""
-        body = {"device": self.device, "features": _plain(features)}
+        body = {"device": self.device, "features": np.asarray(features)}
         return self.call("POST", "/predict", body)["predictions"]
 
     def predict_trace(self, samples: ArrayLike, **timing: Any) -> Prediction | None:
@@ -138,16 +139,34 @@ class Client:
         repeatable: bool = True,
     ) -> Any:
         """Any call below the project. One that is not repeatable is retried only if never sent."""
-        content = body if isinstance(body, bytes | None) else to_json(body, fallback=_plain)
+        if path in BULK_PATHS and isinstance(body, dict) and (parts := wire.split(body)):
+            content = wire.encode(to_json(parts[0], fallback=_plain), parts[1])
+            try:
+                return self._send(method, path, content, wire.MEDIA_TYPE, query, repeatable)
+            except ServiceError as error:
+                if error.status != 415:  # which is how an older service asks for JSON
+                    raise
+        text = body if isinstance(body, bytes | None) else to_json(body, fallback=_plain)
+        return self._send(method, path, text, "application/json", query, repeatable)
+
+    def _send(
+        self,
+        method: str,
+        path: str,
+        content: bytes | None,
+        media_type: str,
+        query: Mapping[str, Any] | None,
+        repeatable: bool,
+    ) -> Any:
         address = f"/v1/projects/{quote(self.project, safe='')}{path}"
-        headers, attempt = {"Content-Type": "application/json"}, 0
+        headers, attempt = {"Content-Type": media_type}, 0
         while True:
             try:
                 reply = self.http.request(
                     method, address, content=content, params=query, headers=headers
                 )
                 if reply.is_success:
-                    return reply.json() if reply.content else None
+                    return from_json(reply.content) if reply.content else None
                 error, again = refusal_of(reply), repeatable and reply.status_code in RETRIED
             except httpx.TransportError as failure:
                 error = ServiceError(

@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, TypeVar
 
+import numpy as np
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -15,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from driftnose.arrays import Floats
 from driftnose_service.core import limits
 from driftnose_service.core.errors import Invalid, Location
 
@@ -96,8 +98,20 @@ def _not_vanishing(amount: float) -> float:
     return amount + 0.0
 
 
+def vectors_of(matrix: Floats) -> list[Floats | list[float]]:
+    """The rows of (n, d) as inputs for `Features`.
+
+    Sound rows stay arrays, which it takes as they are. Any other becomes a list, for it to refuse.
+    """
+    sound = np.isfinite(matrix).all(1) & (0 < matrix.shape[1] <= limits.FEATURES)
+    rows = zip(matrix.astype(float, copy=False), sound.tolist(), strict=True)
+    return [row if is_sound else row.tolist() for row, is_sound in rows]
+
+
 def _vector_or_named(given: object, as_vector: ValidatorFunctionWrapHandler) -> object:
     """An object is flattened, so that {"ANALOG": {"A0": 4}} becomes {"ANALOG.A0": 4}."""
+    if isinstance(given, np.ndarray):  # it comes from `vectors_of`, and is sound
+        return given
     if not isinstance(given, dict):
         return as_vector(given)
     named, objects = dict[str, Any](), [("", given)]

@@ -1,4 +1,4 @@
-"""Parse JSON within limits that bound the time and the memory that it takes."""
+"""Parse a body within limits that bound the time and the memory that it takes."""
 
 import gc
 from collections.abc import Callable
@@ -6,8 +6,10 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from driftnose import wire
 from driftnose_service.core import limits
-from driftnose_service.core.errors import Refusal, TooLarge
+from driftnose_service.core.errors import Invalid, Location, Refusal, TooLarge
+from driftnose_service.core.fields import vectors_of
 
 # What is counted, the characters that give it away, and its limit.
 COUNTED = (
@@ -28,3 +30,35 @@ def parse_json(text: bytes, what: str, decode: Callable[[bytes], Any] = from_jso
         raise Refusal(f"the {what} is not valid JSON: {error}") from None
     finally:
         gc.enable()
+
+
+def parse_binary(content: bytes, within: str | None) -> Any:
+    """What the same body would give as JSON, but with arrays for vectors.
+
+    Each item of the list `within` gets one as its `features`. Else they are the body's `features`.
+    """
+    try:
+        text, matrix = wire.decode(content)
+    except ValueError as error:
+        raise Refusal(f"the body is not in the binary form: {error}") from None
+    if max(matrix.size, len(matrix)) > limits.BODY_VALUES:
+        raise TooLarge(f"the body holds over {limits.BODY_VALUES:,} values; send it in parts")
+    if (count := len(matrix)) > limits.ITEMS:
+        cause = f"List should have at most {limits.ITEMS} items after validation, not {count}"
+        raise Invalid(cause, (within or "features",))
+    body, vectors = parse_json(text, "tensor `json`"), vectors_of(matrix)
+    if within is None:
+        _add_features(body, vectors, ())
+    elif isinstance(body, dict):
+        items = body.setdefault(within, [{} for _ in vectors])
+        if not isinstance(items, list) or len(items) != count:
+            raise Invalid(f"must list {count}, one for each row of the features", (within,))
+        for position, (item, vector) in enumerate(zip(items, vectors, strict=True)):
+            _add_features(item, vector, (within, position))
+    return body
+
+
+def _add_features(fields: Any, features: Any, at: Location) -> None:
+    """What is no object is left for the body's own check to refuse."""
+    if isinstance(fields, dict) and fields.setdefault("features", features) is not features:
+        raise Invalid("are given both in the JSON and as a tensor", (*at, "features"))

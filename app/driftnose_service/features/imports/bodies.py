@@ -6,12 +6,13 @@ from typing import Any
 from driftnose.files.records import Facts, Readings, Trace
 from driftnose.files.sink import Labelled, NotAllowed, Refused
 from driftnose_service.core.errors import Location, Refusal
+from driftnose_service.core.fields import vectors_of
 
 Json = dict[str, Any]
 
 
 def readings_body(device: str, readings: Readings) -> Json:
-    rows = zip(readings.facts, readings.values.tolist(), strict=True)
+    rows = zip(readings.facts, vectors_of(readings.values), strict=True)
     return {"device": device, "readings": [{"features": v, **_fields(facts)} for facts, v in rows]}
 
 

@@ -1,5 +1,7 @@
 """Read a request's body within the limits, and say plainly what is wrong with it."""
 
+from collections.abc import Container
+
 from fastapi import Request
 from starlette.types import Message, Receive, Scope
 
@@ -27,10 +29,10 @@ class BodyLimit:
             raise TooLarge(f"the body is larger than {most}; send it in parts")
 
 
-async def read_json(request: Request) -> bytes:
-    """The body, unparsed."""
+async def read_body(request: Request, media_types: Container[str]) -> tuple[bytes, str]:
+    """The body, unparsed, and its media type."""
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if (body := await request.body()) and media_type != "application/json":
+    if (body := await request.body()) and media_type not in media_types:
         found = f"is {media_type!r}" if media_type else "is missing"
         raise NotJson(f"the Content-Type header {found}; send Content-Type: application/json")
-    return body
+    return body, media_type

@@ -1,5 +1,6 @@
 """The one path that every request takes: check the role, read the inputs, call, and reply."""
 
+from collections.abc import Callable
 from functools import partial
 from inspect import iscoroutinefunction, signature
 from typing import Any
@@ -10,16 +11,25 @@ from pydantic import ValidationError, create_model
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
+from driftnose import wire
 from driftnose_service.core.errors import invalid
-from driftnose_service.core.parsing import parse_json
+from driftnose_service.core.parsing import parse_binary, parse_json
 from driftnose_service.core.roles import Caller, rule_of
 from driftnose_service.features.traces.decoding import decode_with_arrays
-from driftnose_service.interfaces.http.bodies import BodyLimit, read_json
+from driftnose_service.interfaces.http.bodies import BodyLimit, read_body
 from driftnose_service.interfaces.http.parameters import SUPPLIED
 from driftnose_service.interfaces.http.replies import ErrorOut, reply_of
 
 LARGE_BYTES = 2**19  # a larger body is checked in a thread, and waits for its turn
 LARGE_AT_ONCE = 2  # which bounds the memory that parsed bodies take
+
+# As a route's `openapi_extra`, this lets its vectors come in binary form.
+_BINARY = {
+    "type": "string",
+    "format": "binary",
+    "description": "Safetensors: the matrix `features`, and the rest of the body in `json`.",
+}
+ALSO_BINARY = {"requestBody": {"content": {wire.MEDIA_TYPE: {"schema": _BINARY}}}}
 
 
 class Route(APIRoute):
@@ -42,13 +52,19 @@ class Route(APIRoute):
         inputs, rule = create_model("Inputs", **fields), rule_of(endpoint, self.methods == {"GET"})
         headers = {one.name: one.alias for one in self.dependant.header_params}
         call = endpoint if iscoroutinefunction(endpoint) else partial(run_in_threadpool, endpoint)
+        parsers: dict[str, Callable[[bytes], Any]] = {
+            "application/json": partial(parse_json, what="body", decode=decode_with_arrays)
+        }
+        if self.openapi_extra == ALSO_BINARY:
+            within = "readings" if "readings" in fields["body"][0].model_fields else None
+            parsers[wire.MEDIA_TYPE] = partial(parse_binary, within=within)
 
-        def arguments_of(request: Request, body: bytes) -> dict[str, Any]:
+        def arguments_of(request: Request, body: bytes, media_type: str) -> dict[str, Any]:
             query = dict(request.query_params) if request.scope["query_string"] else {}
             given = {**query, **request.path_params, "query": query}
             given |= {name: request.headers.get(header, "") for name, header in headers.items()}
             given.pop("body", None)
-            if body and (parsed := parse_json(body, "body", decode_with_arrays)) is not None:
+            if body and (parsed := parsers[media_type](body)) is not None:
                 given["body"] = parsed
             if (caller := request.scope["caller"]) and caller.device and "project" in fields:
                 _confine(caller, given, "body" in fields)
@@ -61,11 +77,12 @@ class Route(APIRoute):
         async def answer(request: Request) -> Response:
             if caller := request.scope["caller"]:  # only open paths have no caller
                 rule.check(caller, request.path_params.get("project"))
-            body = await read_json(request) if "body" in fields else b""
+            body, kind = await read_body(request, parsers) if "body" in fields else (b"", "")
             if len(body) < LARGE_BYTES:
-                return reply_of(await call(**arguments_of(request, body)))
+                return reply_of(await call(**arguments_of(request, body, kind)))
             async with request.app.state.large_bodies:
-                return reply_of(await call(**await run_in_threadpool(arguments_of, request, body)))
+                arguments = await run_in_threadpool(arguments_of, request, body, kind)
+                return reply_of(await call(**arguments))
 
         async def app(scope: Scope, receive: Receive, send: Send) -> None:
             reply = await answer(Request(scope, BodyLimit(scope, receive)))

@@ -10,12 +10,12 @@ from driftnose_service.interfaces.http.parameters import (
     ProjectIn,
     ServiceIn,
 )
-from driftnose_service.interfaces.http.routing import api_router
+from driftnose_service.interfaces.http.routing import ALSO_BINARY, api_router
 
 router = api_router("predictions", PROJECT)
 
 
-@router.post("/predict")
+@router.post("/predict", openapi_extra=ALSO_BINARY)
 @allow(*EVERY_ROLE)
 async def post_predict(service: ServiceIn, project: ProjectIn, body: PredictIn) -> PredictOut:
     """Classify feature vectors or traces with the device's served model. Stores nothing."""

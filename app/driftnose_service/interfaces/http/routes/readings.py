@@ -8,12 +8,12 @@ from driftnose_service.interfaces.http.parameters import (
     ProjectIn,
     ServiceIn,
 )
-from driftnose_service.interfaces.http.routing import api_router
+from driftnose_service.interfaces.http.routing import ALSO_BINARY, api_router
 
 router = api_router("readings", PROJECT)
 
 
-@router.post("/readings")
+@router.post("/readings", openapi_extra=ALSO_BINARY)
 @allow(*POSTERS)
 async def post_readings(
     service: ServiceIn, caller: CallerIn, project: ProjectIn, body: ReadingsIn
@@ -25,7 +25,7 @@ async def post_readings(
     return {"readings": await commits.post(service, project, body, caller)}
 
 
-@router.post("/readings/check", status_code=204)
+@router.post("/readings/check", status_code=204, openapi_extra=ALSO_BINARY)
 @allow(*POSTERS)
 def check_readings(
     service: ServiceIn, caller: CallerIn, project: ProjectIn, body: ReadingsIn
