@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Literal, Protocol
 
 from driftnose.files.options import Project
-from driftnose.files.records import Facts, Readings, Trace
+from driftnose.files.records import Facts, Trace
 
 Way = Literal["fallback key", "key", "content"]
 
@@ -65,7 +65,8 @@ class Sink(Protocol):
     def trace_files(self) -> Mapping[int, str]:
         """The files that the latest traces came from, by the reading's id."""
 
-    def store_readings(self, device: str, readings: Readings) -> None: ...
+    def store_readings(self, body: bytes) -> None:
+        """Takes the binary form of a post, which names the device."""
 
     def store_trace(self, device: str, trace: Trace) -> None: ...
 
