@@ -1,17 +1,22 @@
-"""Requests a second beside a bare FastAPI route and MLServer, with wrk and 16 connections.
+"""Requests a second beside a bare FastAPI route, MLServer and an earlier release.
+
+wrk sends them over 16 connections.
 
 python -m venv .venv-mlserver && .venv-mlserver/bin/pip install -r benchmarks/mlserver.txt
-.venv/bin/python -m benchmarks.speed data/uci-drift .venv-mlserver [--cluster]
+.venv/bin/python -m benchmarks.speed data/uci-drift [.venv-mlserver] [--cluster]
+    [--released CHECKOUT] [--only predict|fitting|reading|readings]
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 import httpx
 import numpy as np
@@ -85,19 +90,25 @@ def mlserver(venv, features, labels):
                 process.terminate()
 
 
-def compare(name, ours, *others):
-    """Each is (url, body). They take turns, and the medians count."""
-    rates = [
-        median(runs)
-        for runs in zip(
-            *([wrk(*t)[0] for t in (ours, *others)] for _ in range(ROUNDS)), strict=True
-        )
+@contextmanager
+def released_service(checkout, cluster):
+    """The service of another checkout, on a database of its own."""
+    folders = [
+        Path(checkout, name).resolve(strict=True) for name in ("models", "app", "migrations")
     ]
-    beside = (
-        f"{rates[0] / rate:.2f} x {peer} ({rate:.0f}/s)"
-        for peer, rate in zip(("bare", "MLServer"), rates[1:], strict=False)
-    )
-    print(f"{name}: {rates[0]:.0f}/s,", ", ".join(beside), flush=True)
+    with ExitStack() as stack:
+        with patch.dict(os.environ, PYTHONPATH=os.pathsep.join(map(str, folders))):
+            server = stack.enter_context(service(cluster))
+        yield server
+
+
+def compare(name, targets):
+    """Each is (url, body). They take turns, and the medians count."""
+    turns = [{peer: wrk(*target)[0] for peer, target in targets.items()} for _ in range(ROUNDS)]
+    rates = {peer: median(turn[peer] for turn in turns) for peer in targets}
+    ours = rates.pop("ours")
+    beside = (f"{ours / rate:.2f} x {peer} ({rate:.0f}/s)" for peer, rate in rates.items())
+    print(f"{name}: {ours:.0f}/s,", ", ".join(beside), flush=True)
 
 
 def while_fitting(server, data, predict):
@@ -119,7 +130,7 @@ def while_fitting(server, data, predict):
     print(f"predict p99: {idle:.1f} ms idle, {loaded:.1f} ms during WDLFR ({loaded / idle:.2f} x)")
 
 
-def main(folder, venv, cluster):
+def main(folder, venv, cluster, released, only):
     data, port = uci(folder), free_port()
     vectors = data[2][0][:1000].tolist()
     one = {"features": vectors[:1]}
@@ -132,25 +143,33 @@ def main(folder, venv, cluster):
         "--log-level=error",
         f"--port={port}",
     ]
-    with service(cluster) as server, Server(".", uvicorn, port=port) as bare:
-        lab = Project(server.http)
-        lab.calibrate(*data[1])
-        ours = server.url + lab.path
-        with mlserver(venv, *data[1]) as peer:
-            compare(
-                "predict", (f"{ours}/predict", one), (f"{bare.url}/predict", one), (peer, tensor)
-            )
-        while_fitting(server, data, (f"{ours}/predict", one))
-        for count in (1, 1000):
-            body = {"readings": [{"features": vector} for vector in vectors[:count]]}
-            compare(
-                f"readings, {count} a request",
-                (f"{ours}/readings", body),
-                (f"{bare.url}/readings", body),
-            )
+    with ExitStack() as stack:
+        servers = {"ours": stack.enter_context(service(cluster))}
+        if released:
+            servers["released"] = stack.enter_context(released_service(released, cluster))
+        urls = {"bare": stack.enter_context(Server(".", uvicorn, port=port)).url}
+        for name, server in servers.items():
+            (lab := Project(server.http)).calibrate(*data[1])
+            urls[name] = server.url + lab.path
+
+        def each(path, body):
+            return {name: (url + path, body) for name, url in urls.items()}
+
+        if only in (None, "predict"):
+            with mlserver(venv, *data[1]) if venv else nullcontext() as peer:
+                peers = {"MLServer": (peer, tensor)} if peer else {}
+                compare("predict", each("/predict", one) | peers)
+        if only in (None, "fitting"):
+            while_fitting(servers["ours"], data, (f"{urls['ours']}/predict", one))
+        for work, count in (("reading", 1), ("readings", 1000)):
+            if only in (None, work):
+                body = {"readings": [{"features": vector} for vector in vectors[:count]]}
+                compare(f"readings, {count} a request", each("/readings", body))
 
 
 if __name__ == "__main__":
     parser = parser_of(__doc__)
-    parser.add_argument("venv", help="The environment that holds MLServer.")
+    parser.add_argument("venv", nargs="?", help="The environment that holds MLServer.")
+    parser.add_argument("--released", help="A checkout of the version to compare with.")
+    parser.add_argument("--only", choices=("predict", "fitting", "reading", "readings"))
     main(**vars(parser.parse_args()))
