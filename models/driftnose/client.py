@@ -142,22 +142,23 @@ class Client:
         if path in BULK_PATHS and isinstance(body, dict) and (parts := wire.split(body)):
             content = wire.encode(to_json(parts[0], fallback=_plain), parts[1])
             try:
-                return self._send(method, path, content, wire.MEDIA_TYPE, query, repeatable)
+                return self.send(method, path, content, wire.MEDIA_TYPE, query, repeatable)
             except ServiceError as error:
                 if error.status != 415:  # which is how an older service asks for JSON
                     raise
         text = body if isinstance(body, bytes | None) else to_json(body, fallback=_plain)
-        return self._send(method, path, text, "application/json", query, repeatable)
+        return self.send(method, path, text, "application/json", query, repeatable)
 
-    def _send(
+    def send(
         self,
         method: str,
         path: str,
         content: bytes | None,
         media_type: str,
-        query: Mapping[str, Any] | None,
-        repeatable: bool,
+        query: Mapping[str, Any] | None = None,
+        repeatable: bool = True,
     ) -> Any:
+        """As `call`, for a body that is already encoded."""
         address = f"/v1/projects/{quote(self.project, safe='')}{path}"
         headers, attempt = {"Content-Type": media_type}, 0
         while True:

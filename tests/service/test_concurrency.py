@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from anyio.to_thread import current_default_thread_limiter
@@ -29,6 +30,20 @@ def test_a_refused_post_spoils_none_that_share_its_commit(lab, service):
     assert str(short).startswith("readings[0].features: has 3 values")
     assert clash.status == 409
     assert [(r["device"], r["key"]) for r in lab.readings()] == [("default", "a"), ("other", "c")]
+
+
+def test_devices_that_share_a_commit_keep_their_own_keys_models_and_counts(lab, service):
+    lab.calibrate(*gases(12))
+    lab.calibrate(*gases(12, seed=1), device="own")
+    width, names = gases(1)[0].shape[1], ("default", "own", "new")
+    posts = [post("k", n + 1.0, name, width) for n, name in enumerate(names)]
+    relayed = replace(posts[1], caller=replace(ANYONE, name="relay"))
+    *first, again = commit(service, "lab", [*posts, relayed])
+    assert again == first[1]
+    assert commit(service, "lab", posts[::-1]) == first[::-1]
+    older, newer = (lab.device(name)["model_version"] for name in names[:2])
+    assert [one["prediction"]["model_version"] for [one] in first] == [older, newer, newer]
+    assert [lab.device(name)["readings"] for name in names] == [37, 37, 1]
 
 
 def test_concurrent_calls_each_get_their_own_answer(lab):

@@ -41,7 +41,7 @@ def parse_binary(content: bytes, within: str | None) -> Any:
         text, matrix = wire.decode(content)
     except ValueError as error:
         raise Refusal(f"the body is not in the binary form: {error}") from None
-    if max(matrix.size, len(matrix)) > limits.BODY_VALUES:
+    if max(matrix.size, *matrix.shape) > limits.BODY_VALUES:
         raise TooLarge(f"the body holds over {limits.BODY_VALUES:,} values; send it in parts")
     if (count := len(matrix)) > limits.ITEMS:
         cause = f"List should have at most {limits.ITEMS} items after validation, not {count}"

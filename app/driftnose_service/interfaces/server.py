@@ -1,6 +1,5 @@
 """Run the application and its background jobs."""
 
-import gc
 import signal
 import socket
 import sys
@@ -12,6 +11,7 @@ from starlette.applications import Starlette
 from threadpoolctl import threadpool_limits
 
 from driftnose_service.core import logs
+from driftnose_service.core.garbage import collect_seldom
 from driftnose_service.core.service import Service
 from driftnose_service.interfaces.application import create_app
 from driftnose_service.jobs import retention, webhook
@@ -20,7 +20,6 @@ from driftnose_service.jobs.repeating import Repeating
 
 IDLE_SECONDS = 75  # longer than clients' keep-alive, so no connection is closed during its reuse
 OPEN_FILES = 65_536
-YOUNG_OBJECTS = 50_000  # between collections; most are freed with their request, and need none
 SHUTDOWN_SECONDS = 20  # for the requests that are under way
 
 
@@ -52,8 +51,7 @@ def run(app: Starlette, listener: socket.socket) -> None:
     logs.configure()
     _allow_many_connections()
     threadpool_limits(1)  # idle BLAS threads spin, and requests are too small to parallelise
-    gc.freeze()  # else each full collection walks every loaded module, and stalls all requests
-    gc.set_threshold(YOUNG_OBJECTS)
+    collect_seldom()
     options = uvicorn.Config(
         app,
         log_config=None,

@@ -11,7 +11,8 @@ from sqlalchemy.exc import DBAPIError
 
 FEW = 16  # rows; up to here one INSERT is quicker than the round trips of a COPY
 # Each statement hands the interpreter to other threads, so one a row would crawl under load.
-ROWS_A_STATEMENT = 250
+# SQLite keeps each prepared, with its last values, so large ones come in only a few sizes.
+STATEMENT_ROWS = (1024, 256, 64)
 
 Rows = Sequence[Mapping[str, Any]]
 Columns = dict[str, list[Any]]  # by name, as the driver takes them
@@ -90,9 +91,11 @@ def _with_values(
 ) -> Iterator[CursorResult[Any]]:
     """Run a statement around a VALUES clause, as often as the rows need."""
     mark = "?" if connection.dialect.name == "sqlite" else "%s"
-    for start in range(0, len(rows), ROWS_A_STATEMENT):
-        some = rows[start : start + ROWS_A_STATEMENT]
-        marks = ", ".join([f"({', '.join([mark] * len(some[0]))})"] * len(some))
+    done = 0
+    while left := len(rows) - done:
+        size = next((size for size in STATEMENT_ROWS if size <= left), left)
+        some, done = rows[done : done + size], done + size
+        marks = ", ".join([f"({', '.join([mark] * len(some[0]))})"] * size)
         statement = f"{opening} VALUES {marks} {ending}"
         yield connection.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
 

@@ -73,8 +73,9 @@ class Database:
         path = Path(address.database or "").expanduser().resolve()
         address = address.set(database=str(path))
         options = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}
+        # A connection drops its cache when another has written, so the last one used comes first.
         self.engine = self._reader = create_engine(
-            address, connect_args=options, max_overflow=-1, **_EITHER
+            address, connect_args=options, max_overflow=-1, pool_use_lifo=True, **_EITHER
         )
         self._glancer = self.engine.execution_options(begin=None)
         # A deferred transaction that reads and then writes can lose an update or fail to lock.
@@ -178,6 +179,7 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
         "synchronous = FULL",
         "fullfsync = ON",  # on macOS, fsync alone leaves the data in the drive's cache
         "foreign_keys = ON",
+        "cache_size = -24000",  # KiB; a large commit that overflows it writes pages twice
         f"journal_size_limit = {2**26}",
     ):
         connection.execute(f"PRAGMA {pragma}")

@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pydantic_core import to_json
+
+from driftnose import wire
 from driftnose.files.records import Facts, Readings, Trace
 from driftnose.files.sink import Labelled, NotAllowed, Refused
 from driftnose_service.core.errors import Location, Refusal
-from driftnose_service.core.fields import vectors_of
 
 Json = dict[str, Any]
 
+_AS_THEY_ARE = ("key", "sample", "label", "measured_at", "metadata")
 
-def readings_body(device: str, readings: Readings) -> Json:
-    rows = zip(readings.facts, vectors_of(readings.values), strict=True)
-    return {"device": device, "readings": [{"features": v, **_fields(facts)} for facts, v in rows]}
+
+def readings_body(device: str, readings: Readings) -> bytes:
+    rest = {"device": device, "readings": [_fields(facts) for facts in readings.facts]}
+    return wire.encode(to_json(rest), readings.values)
 
 
 def trace_body(device: str, trace: Trace) -> Json:
@@ -51,8 +55,8 @@ def translated(status: int | None, cause: str, location: Location) -> Exception 
 
 
 def _fields(facts: Facts) -> Json:
-    names = ("key", "sample", "label", "measured_at", "metadata")
-    return {name: value for name in names if (value := getattr(facts, name))} | _amount(facts)
+    given = {name: value for name in _AS_THEY_ARE if (value := getattr(facts, name))}
+    return given | _amount(facts)
 
 
 def _amount(facts: Facts) -> Json:

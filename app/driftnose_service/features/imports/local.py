@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from driftnose.files.options import Project
-from driftnose.files.records import Facts, Readings, Trace
+from driftnose.files.records import Facts, Trace
 from driftnose.files.sink import Labelled, Match, Probes
 from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.errors import NotFound, Refusal
+from driftnose_service.core.parsing import parse_binary
 from driftnose_service.core.roles import Caller, Rule
 from driftnose_service.core.service import Service
 from driftnose_service.features.imports import bodies, matching
@@ -49,10 +50,10 @@ class LocalSink:
         with self.service.read(self.name) as scope:
             return matching.trace_files(scope)
 
-    def store_readings(self, device: str, readings: Readings) -> None:
-        body = ReadingsIn.model_validate(bodies.readings_body(device, readings))
+    def store_readings(self, body: bytes) -> None:
+        readings = ReadingsIn.model_validate(parse_binary(body, "readings"))
         with _refusals(), self.service.write(self.name, self.caller) as scope:
-            store_readings(scope, body)
+            store_readings(scope, readings)
 
     def store_trace(self, device: str, trace: Trace) -> None:
         body = TracesIn.model_validate(bodies.trace_body(device, trace))

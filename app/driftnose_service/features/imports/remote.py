@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from driftnose import wire
 from driftnose.client import Client, ServiceError
 from driftnose.files.options import Project
-from driftnose.files.records import Facts, Readings, Trace
+from driftnose.files.records import Facts, Trace
 from driftnose.files.sink import Labelled, Match, NotAllowed, Probes
 from driftnose_service.features.imports.bodies import (
     Json,
     labelled_of,
-    readings_body,
     results_body,
     trace_body,
     translated,
@@ -49,8 +49,9 @@ class RemoteSink:
             }
         return {}
 
-    def store_readings(self, device: str, readings: Readings) -> None:
-        self._post("/readings", readings_body(device, readings))
+    def store_readings(self, body: bytes) -> None:
+        with _refusals():
+            self.client.send("POST", "/readings", body, wire.MEDIA_TYPE)
 
     def store_trace(self, device: str, trace: Trace) -> None:
         self._post("/traces", trace_body(device, trace))

@@ -17,6 +17,8 @@ from driftnose.files.sink import NotAllowed, Refused, Sink
 from driftnose_service.core import limits
 from driftnose_service.core.errors import invalid
 from driftnose_service.core.settings import ProjectSettings
+from driftnose_service.features.imports.blocks import ahead, joined
+from driftnose_service.features.imports.bodies import readings_body
 from driftnose_service.features.imports.checks import Checker
 from driftnose_service.features.imports.options import ImportOptions
 from driftnose_service.features.imports.reports import FileReport
@@ -29,6 +31,22 @@ LAYOUT = {"columns", "channels", "extractor"}  # a file cannot be stored without
 class Listener:
     progress: Callable[[str, int, int | None], None] = lambda *_: None  # file, rows done, of all
     new_classes: Callable[[str, list[str]], None] = lambda *_: None  # before they are made
+
+
+@dataclass(frozen=True)
+class _Parcel:
+    """A delivery that is ready to be sent."""
+
+    device: str
+    content: bytes | Trace
+    lines: list[int]
+    relabelled: list[Facts]
+
+    @classmethod
+    def of(cls, delivery: Delivery) -> "_Parcel":
+        device, record = delivery.device, delivery.record
+        content = record if isinstance(record, Trace) else readings_body(device, record)
+        return cls(device, content, _lines(facts_in(record)), delivery.relabelled)
 
 
 @dataclass
@@ -49,7 +67,8 @@ class FileImport:
         with TemporaryFile() as spool:
             deliveries = relabelled = 0
             for delivery in self._checked(parts, checker, sifter):
-                pickle.dump(delivery, spool)
+                if not self.options.dry_run:
+                    pickle.dump(_Parcel.of(delivery), spool)
                 deliveries, relabelled = deliveries + 1, relabelled + len(delivery.relabelled)
             for part in parts:
                 if part.label_doubt and deliveries and (has_classes or one_of_several_logs):
@@ -77,7 +96,7 @@ class FileImport:
             return 0
         changed = 0
         for start in range(0, len(results), limits.ITEMS):
-            with _by_line(some := results[start : start + limits.ITEMS]):
+            with _by_line(_lines(some := results[start : start + limits.ITEMS])):
                 outcome = self.sink.label(some, self.options.dry_run)
             changed += outcome.readings
             self.report.unmatched += [
@@ -88,11 +107,13 @@ class FileImport:
     def _checked(self, parts: list[Part], checker: Checker, sifter: Sifter) -> Iterator[Delivery]:
         counts, labels = Counter[str](), Counter[str]()
         for part in parts:
-            for record in () if part.kind in ("results", "manifest") else part.records:
+            for record in (
+                () if part.kind in ("results", "manifest") else ahead(joined(part.records))
+            ):
                 assert not isinstance(record, Facts)
                 with within(part.sheet and f"sheet {part.sheet}", preview=part.preview):
                     checker.check(record, self.project)
-                    with _by_line(facts := facts_in(record)):
+                    with _by_line(_lines(facts := facts_in(record))):
                         deliveries = list(sifter.sift(record))
                 yield from deliveries
                 counts["trace" if isinstance(record, Trace) else "reading"] += len(facts)
@@ -151,19 +172,19 @@ class FileImport:
         """Returns how many labels have changed. A posted label does not replace an expert's."""
         done = relabelled = 0
         for _ in range(deliveries):
-            delivery: Delivery = pickle.load(spool)  # an unnamed file that only we have written
-            device, record, again = delivery.device, delivery.record, delivery.relabelled
-            with _by_line(facts_in(record)):
-                if isinstance(record, Trace):
-                    self.sink.store_trace(device, record)
+            parcel: _Parcel = pickle.load(spool)  # an unnamed file that only we have written
+            device, again = parcel.device, parcel.relabelled
+            with _by_line(parcel.lines):
+                if isinstance(parcel.content, Trace):
+                    self.sink.store_trace(device, parcel.content)
                 else:
-                    self.sink.store_readings(device, record)
+                    self.sink.store_readings(parcel.content)
             if again:
                 relabelled += sum(
                     not m.other_label for m in self.sink.match(device, probes_of(again))
                 )
             self.report.devices = sorted({*self.report.devices, device})
-            self.listener.progress(self.report.file, done := done + len(facts_in(record)), total)
+            self.listener.progress(self.report.file, done := done + len(parcel.lines), total)
         return relabelled
 
 
@@ -175,12 +196,16 @@ def _changed(project: Project, settings: dict[str, Any]) -> Project:
     return project.changed(settings)
 
 
+def _lines(facts: Sequence[Facts]) -> list[int]:
+    return [one.line for one in facts]
+
+
 @contextmanager
-def _by_line(facts: Sequence[Facts]) -> Iterator[None]:
+def _by_line(lines: Sequence[int]) -> Iterator[None]:
     """Trace a sink's refusal back to the line that caused it."""
     try:
         yield
     except Refused as refusal:
         at = refusal.position
-        place = [f"line {facts[at].line}"] if facts and at is not None else []
+        place = [f"line {lines[at]}"] if lines and at is not None else []
         raise Fault(refusal, *place) from None

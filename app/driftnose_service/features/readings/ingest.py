@@ -35,7 +35,7 @@ ByKey = dict[tuple[int, str], Row]  # by the device's id and the key
 
 _READINGS = Table.metadata.tables["readings"]
 _STORED = select(
-    _READINGS.c["id", "device_id", "key", "sample", "features", "prediction", "probabilities"]
+    *_READINGS.c["id", "device_id", "key", "sample", "features", "prediction", "probabilities"]
 )
 _BY_IDS = _STORED.where(ReadingTable.id.in_(bindparam("ids")))
 _FROM_KEY = (
