@@ -19,10 +19,9 @@ from driftnose_service.storage.tables import DeviceTable, VersionTable
 
 NAMINGS = 128  # that are cached
 
-# The sum keeps the database from sorting all of a project's devices: it walks back from the newest.
 _ELDER = (
     select(DeviceTable.id, DeviceTable.served_version, DeviceTable.findings)
-    .where(DeviceTable.project_id + 0 == bindparam("project"))
+    .where(DeviceTable.project_id == bindparam("project"))
     .where(DeviceTable.served_version.is_not(None))
     .order_by(DeviceTable.id.desc())
     .limit(1)
