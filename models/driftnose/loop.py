@@ -182,7 +182,7 @@ class Loop:
         if not (self.model and (usual := usual_in(self.step.state))):
             return []
         latest = self.history[usual.window :][: WINDOW + MOST_POSTPONED]
-        steady = usual.compare(self.model, latest.ids, latest.features).none
+        steady = usual.compare(self.model, latest.ids, latest.features).steady
         return latest.ids[latest.ids > usual.seen].tolist() if steady else []
 
     def _evidence(self) -> Readings:

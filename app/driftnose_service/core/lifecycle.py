@@ -27,7 +27,8 @@ from driftnose_service.storage.tables import DeviceTable, ProjectTable
 
 ERROR_LENGTH = 1000
 FIT_HOLDS = timedelta(hours=1)  # steady readings wait no longer than this for their fit
-FAR_BEHIND = timedelta(minutes=1)  # a worker that is so late postpones the fits that can wait
+# So late, a worker postpones the least needed fits, and all that can wait.
+BEHIND, FAR_BEHIND = timedelta(seconds=30), timedelta(seconds=150)
 
 Cause = Literal[
     "new labels",
@@ -164,9 +165,14 @@ def fit_holds(scope: Scope, device: DeviceTable) -> bool:
     return bool(device.refit_at and scope.now < device.refit_at and not device.fleet_changed)
 
 
-def can_wait(scope: Scope, device: DeviceTable) -> bool:
-    """Whether the worker is far behind, and nobody is waiting for this device."""
-    return bool(device.due_at and scope.now - device.due_at > FAR_BEHIND and not device.urgent)
+def can_wait(scope: Scope, device: DeviceTable, need: float) -> bool:
+    """Whether the worker is too late to afford a fit of this need, and nobody is waiting for it.
+
+    The later it is, the greater the need that it passes over, so its time goes to the neediest.
+    """
+    if need >= 1 or device.urgent or not device.due_at:
+        return False
+    return scope.now - device.due_at > BEHIND + need * (FAR_BEHIND - BEHIND)
 
 
 def finish_glance(scope: Scope, device: DeviceTable, start: Start, steady: bool) -> None:

@@ -65,20 +65,17 @@ class Usual:
         shifted = count >= FEWEST_FOR_SHIFT and (
             np.median(strangeness[-WINDOW:]) > self.median_strangeness
         )
-        if stuck or shifted:
-            return Change(none=False, slight=False)
-        return Change(
-            none=0 < count <= self.patience and not odd,
-            slight=count < MOST_POSTPONED and odd < FEWEST_ODD + ODD_SHARE * count,
-        )
+        if stuck or shifted or odd >= FEWEST_ODD + ODD_SHARE * count:
+            return Change(steady=False, need=1)
+        return Change(steady=0 < count <= self.patience and not odd, need=count / MOST_POSTPONED)
 
 
 @dataclass(frozen=True)
 class Change:
     """What new readings show."""
 
-    none: bool  # they are steady: the last fit's model, findings and requests still hold
-    slight: bool  # their fit can give way to those of other devices
+    steady: bool  # the last fit's model, findings and requests still hold
+    need: float  # for a fit, from 0. Below 1 it can give way to other devices' fits
 
 
 def _signs(model: Model, features: Floats) -> tuple[Floats, Floats]:

@@ -55,10 +55,10 @@ def glance_at(scope: Scope, device: DeviceTable) -> Glance | None:
     silent = device.health == "silent" or scope.now >= silent_from(scope, device)
     if silent or not lifecycle.only_readings_came(device):
         return None
-    holds, can_wait = lifecycle.fit_holds(scope, device), lifecycle.can_wait(scope, device)
-    if not (holds or can_wait) or not (version := served_version(scope, device)):
+    if not ((holds := lifecycle.fit_holds(scope, device)) or lifecycle.can_wait(scope, device, 0)):
         return None
-    if not (usual := _usual(scope, device, version)):
+    version = served_version(scope, device)
+    if not (version and (usual := _usual(scope, device, version))):
         return None
     latest = {"device": device.id, "window": usual.window}
     if not (rows := scope.session.connection().execute(_LATEST, latest).all()):
@@ -66,7 +66,7 @@ def glance_at(scope: Scope, device: DeviceTable) -> Glance | None:
     ids, blobs = zip(*rows, strict=True)
     features = from_blob(b"".join(blobs), scope.project.dimension or 1)
     change = usual.compare(load_version(scope, version).model, np.array(ids), features)
-    if not ((steady := holds and change.none) or (can_wait and change.slight)):
+    if not ((steady := holds and change.steady) or lifecycle.can_wait(scope, device, change.need)):
         return None
     return Glance(device.name, lifecycle.Start.of(scope, device), steady, usual.seen, ids[-1])
 
