@@ -154,7 +154,7 @@ def test_a_refused_candidate_is_stored_with_its_reasons_and_not_served(lab, monk
         return fit
 
     monkeypatch.setattr(DefaultMethod, "fit", broken)
-    lab.add(*gases(1))
+    lab.add(*gases(1), labelled=True)
     reasons = ["Its weights are not all finite."]
     assert lab.refresh() == {"model_version": served, "verdict": "refused", "reasons": reasons}
     newest = lab.get("/versions")["versions"][0]

@@ -86,7 +86,7 @@ def test_old_versions_go_but_the_first_the_pinned_and_each_days_last(start, cloc
     lab.calibrate(*gases(5))
     for version in range(2, 10):
         clock.advance(days=version == 6)
-        lab.add(*gases(1, seed=version))
+        lab.add(*gases(1, seed=version), labelled=True)
         lab.refresh()
         if version == 3:
             lab.put("/devices/default/pin")

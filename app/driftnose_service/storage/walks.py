@@ -2,7 +2,7 @@
 
 from typing import Any, TypeVar
 
-from sqlalchemy import BindParameter, Select, select
+from sqlalchemy import BindParameter, ColumnElement, Select, bindparam, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from driftnose_service.storage.tables import ReadingTable
@@ -23,6 +23,11 @@ def walk(query: Query, owner: Owner, newest_first: bool = False) -> Query:
     column, value = owner
     order = [c.desc() if newest_first else c for c in (column, ReadingTable.id)]
     return query.where(column.in_([value, value])).order_by(*order)
+
+
+def measured_since(parameter: str) -> ColumnElement[bool]:
+    """A filter that cannot draw a query away from its own index, to the one on time."""
+    return func.coalesce(ReadingTable.measured_at, ReadingTable.measured_at) >= bindparam(parameter)
 
 
 def ends(session: Session, owner: Owner) -> tuple[int, int]:

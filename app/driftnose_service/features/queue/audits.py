@@ -10,6 +10,7 @@ from driftnose_service.core.service import Scope
 from driftnose_service.storage.columns import EARLIEST
 from driftnose_service.storage.documents import AuditScores
 from driftnose_service.storage.tables import DeviceTable, EpisodeTable, ReadingTable, RequestTable
+from driftnose_service.storage.walks import measured_since
 
 MOST_OPEN = 10  # per device; older audits lapse, so they cannot pile up unanswered
 SCORED = 100  # the latest answered audits
@@ -22,7 +23,7 @@ _ANSWERED = (
     select(ReadingTable)
     .where(ReadingTable.device_id == bindparam("device"), ReadingTable.audit.is_not(None))
     .where(ReadingTable.class_id.is_not(None), ~is_excluded())
-    .where(ReadingTable.measured_at >= bindparam("since"))
+    .where(measured_since("since"))
     .order_by(ReadingTable.audit.desc())
     .limit(bindparam("limit"))
 )

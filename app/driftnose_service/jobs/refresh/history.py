@@ -13,7 +13,7 @@ from driftnose_service.core.lookups import is_excluded
 from driftnose_service.core.service import Scope
 from driftnose_service.storage.columns import EARLIEST, LATEST, Id
 from driftnose_service.storage.tables import DeviceTable, ExclusionTable, ReadingTable
-from driftnose_service.storage.walks import walk
+from driftnose_service.storage.walks import measured_since, walk
 
 Span = Sequence[Any]  # the first and the last of some ids or times
 
@@ -25,7 +25,7 @@ _DEVICE, _CLASS, _COUNT = (bindparam(name, type_=Id) for name in ("device", "cla
 _USABLE = select(ReadingTable.id).where(~is_excluded()).limit(_COUNT)
 _BY_ARRIVAL = walk(
     _USABLE.where(ReadingTable.id.between(bindparam("first"), bindparam("last"))).where(
-        ReadingTable.measured_at >= bindparam("renewed")
+        measured_since("renewed")
     ),
     (ReadingTable.device_id, _DEVICE),
     newest_first=True,
