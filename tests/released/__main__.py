@@ -1,4 +1,4 @@
-"""Make this version's fixture. It uses every table, and every kind of model."""
+"""Make this version's fixture. It holds every kind of model, and of record."""
 
 import gzip
 import json
@@ -12,6 +12,7 @@ from driftnose_service.storage.database import Database
 from tests.api import Project
 from tests.released import FOLDER
 from tests.server import Server
+from tests.simulated import gases
 
 PROJECTS = {
     "auto": {},
@@ -47,6 +48,27 @@ def fill(lab):
     lab.post("/exclusions", reading_ids=[min(lab.truth)])
     lab.post("/claims", reading_ids=lab.asked(all=True, limit=1))
     lab.refresh()
+    return answers_of(lab)
+
+
+def fill_monitor(lab):
+    """Amounts, an episode and a rollback."""
+    features, labels = gases(20, names=("air", "ethanol"))
+    readings = [
+        {"features": row, "label": label, "amount": row[0] / 10 if label == "ethanol" else None}
+        for row, label in zip(features.tolist(), labels.tolist(), strict=True)
+    ]
+    lab.post("/readings", readings=readings)
+    lab.refresh()
+    for seed, name in enumerate(("air", "ethanol", "air"), 1):
+        lab.add(*gases(6, names=[name], seed=seed))
+        lab.refresh()
+    lab.post("/devices/default/rollback")
+    lab.refresh()
+    return answers_of(lab) | {"episodes": lab.get("/episodes")["episodes"]}
+
+
+def answers_of(lab):
     return {"readings": lab.readings(), "versions": lab.get("/versions")["versions"]}
 
 
@@ -54,11 +76,12 @@ if __name__ == "__main__":
     name = version("driftnose")
     with tempfile.TemporaryDirectory() as scratch, Server(scratch) as server:
         answers = {p: fill(Project(server.http, p, **settings)) for p, settings in PROJECTS.items()}
+        monitor = fill_monitor(Project(server.http, "monitor", background_class="air"))
         token = server.http.post("/v1/tokens", json={"name": "fixture", "role": "admin"}).json()[
             "token"
         ]
         back_up(Database(f"{scratch}/driftnose.db"), copy := Path(scratch, "copy.db"))
-        expected = json.dumps({"token": token, "projects": answers}).encode()
+        expected = json.dumps({"token": token, "projects": answers, "monitor": monitor}).encode()
         for suffix, content in (("db", copy.read_bytes()), ("json", expected)):
             with (FOLDER / f"{name}.{suffix}.gz").open("xb") as file:
                 file.write(gzip.compress(content, mtime=0))

@@ -26,7 +26,7 @@ def assert_holds(found, expected):
         )
 
 
-@pytest.mark.parametrize("release", ["0.1.0"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 def test_a_released_database_opens_answers_the_same_and_learns_on(
     start, database_url, tmp_path, clock, release
 ):
@@ -43,6 +43,12 @@ def test_a_released_database_opens_answers_the_same_and_learns_on(
         assert_holds(
             {"readings": lab.readings(), "versions": lab.get("/versions")["versions"]}, answers
         )
+
+    if monitor := expected.get("monitor"):
+        lab = Project(http, "monitor")
+        found = {"readings": lab.readings()} | lab.get("/versions") | lab.get("/episodes")
+        assert monitor["episodes"]
+        assert_holds(found, monitor)
 
     clock.advance(days=3650)
     lab = Project(http, "auto")

@@ -136,6 +136,6 @@ def test_an_excluded_range_is_searched_once(http, service, clock):
     *_, few = work_after_a_label("few", 5)
     lab, rule, many = work_after_a_label("many", 700)
     assert many < 1.5 * few
-    lab.call("DELETE", f"/exclusions/{rule['exclusions'][0]['id']}", 204)
+    lab.call("DELETE", f"/exclusions/{rule['exclusions'][0]['id']}")
     lab.refresh()
     assert sum(lab.get("/versions")["versions"][0]["learned_from"]["labels"].values()) > 500
