@@ -9,14 +9,16 @@ import io
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import groupby
 from typing import IO, Any
 from urllib.parse import quote
 from zipfile import ZipFile
 
-Sheets = Iterator[tuple[str, Iterable[Iterable[Any]]]]  # each one's name and rows
+Rows = Iterable[Iterable[Any] | str]  # a string is some rows that are CSV already
+Sheets = Iterator[tuple[str, Rows]]  # each one's name and rows
 MOST_SHEETS = 2000
 ROW_VECTORS = ("y", "Y", "label", "labels", "t", "time")  # these have a value for each row
-PARQUET_BATCH_CELLS = 200_000
+BATCH_CELLS = 200_000
 
 
 def workbook(file: IO[bytes]) -> Sheets:
@@ -31,15 +33,30 @@ def workbook(file: IO[bytes]) -> Sheets:
 
 
 def parquet(file: IO[bytes]) -> Sheets:
+    import numpy as np
+    from pyarrow import types
     from pyarrow.parquet import ParquetFile
+
+    from driftnose.spreadsheet import Cells, csv_text
 
     table = ParquetFile(file)
     names = table.schema_arrow.names
 
-    def rows() -> Iterator[Iterable[Any]]:
+    def number_type(column: Any) -> object:
+        is_number = types.is_floating(column.type) or types.is_integer(column.type)
+        return column.type if is_number and not column.null_count else None
+
+    def alike(batch: Any) -> Iterator[Cells]:
+        for kind, columns in groupby(batch.columns, number_type):
+            if kind is None:
+                yield zip(*(column.to_pylist() for column in columns), strict=True)
+            else:
+                yield np.column_stack([np.from_dlpack(column) for column in columns])
+
+    def rows() -> Rows:
         yield names
-        for batch in table.iter_batches(1 + PARQUET_BATCH_CELLS // len(names), use_threads=False):
-            yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+        for batch in table.iter_batches(1 + BATCH_CELLS // len(names), use_threads=False):
+            yield csv_text(*alike(batch))
 
     yield "", rows()
 
@@ -70,6 +87,8 @@ def _arrays(arrays: Mapping[str, Any]) -> Sheets:
     """Each matrix is a sheet, with the vectors that belong to it. Else vectors are the columns."""
     import numpy as np
 
+    from driftnose.spreadsheet import csv_text
+
     arrays = {name: np.squeeze(a) if len(arrays) > 1 else a for name, a in arrays.items()}
     matrices = {name: array for name, array in arrays.items() if array.ndim == 2}
     vectors = {name: len(array) for name, array in arrays.items() if array.ndim == 1}
@@ -93,6 +112,9 @@ def _arrays(arrays: Mapping[str, Any]) -> Sheets:
             raise ValueError(f"{name or 'its array'} has the shape {array.shape}; save matrices")
         if array.dtype.names and array.ndim == 1:
             yield name, [array.dtype.names, *array.tolist()]
+        elif array.ndim == 2 and array.size and array.dtype.char in "fdbBhHiIlLqQ":
+            parts = np.array_split(array, 1 + array.size // BATCH_CELLS)
+            yield name, map(csv_text, parts)
         elif array.ndim == 2 and array.dtype.kind in "biufU":
             yield name, (row.tolist() for row in array)
         else:
@@ -125,7 +147,12 @@ def main(suffix: str, memory: str, size: str) -> None:
                 raise ValueError(f"it has over {MOST_SHEETS} sheets")
             member = archive.open(f"{number}/{quote(name, safe='')}.csv", "w", force_zip64=True)
             with io.TextIOWrapper(member, "utf-8", newline="") as text:
-                csv.writer(text).writerows(rows)
+                writer = csv.writer(text)
+                for row in rows:
+                    if isinstance(row, str):
+                        text.write(row)
+                    else:
+                        writer.writerow(row)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,13 @@
 """Write an export as a stream of bytes."""
 
-import csv
 import io
 from collections.abc import Iterator
 from datetime import datetime
-from types import SimpleNamespace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic_core import to_json
 
-from driftnose.spreadsheet import escaped
+from driftnose.spreadsheet import csv_text, escaped
 from driftnose_service.features.exports.tables import Export, Page
 
 FormatName = Literal["csv", "parquet"]
@@ -21,16 +18,12 @@ GROUP_VALUES, GROUP_ROWS = 8_000_000, 5000
 def as_csv(export: Export) -> Iterator[bytes]:
     """UTF-8, with times in ISO 8601, and an apostrophe before text that a spreadsheet would run."""
     worded = [n for n, kind in enumerate(export.columns.values()) if kind in (str, datetime)]
-    yield _lines([[escaped(name) for name in (*export.columns, *export.features)]])[0].encode()
+    yield csv_text([map(escaped, (*export.columns, *export.features))]).encode()
     for rows, features in export.pages:
         for row in rows:
             for n in worded:
                 row[n] = cell.isoformat() if isinstance(cell := row[n], datetime) else escaped(cell)
-        lines = _lines(rows)
-        if export.features:  # JSON's numbers are as exact as Python's, and far quicker to write
-            numbers = to_json(features.tolist()).decode()[2:-2].split("],[")
-            lines = [f"{a[:-2]},{b}\r\n" for a, b in zip(lines, numbers, strict=True)]
-        yield "".join(lines).encode()
+        yield (csv_text(rows, features) if export.features else csv_text(rows)).encode()
 
 
 def as_parquet(export: Export) -> Iterator[bytes]:
@@ -49,12 +42,6 @@ def as_parquet(export: Export) -> Iterator[bytes]:
             sink.seek(0)
             sink.truncate()
     yield sink.getvalue()
-
-
-def _lines(rows: list[list[Any]]) -> list[str]:
-    lines = list[str]()
-    csv.writer(SimpleNamespace(write=lines.append)).writerows(rows)
-    return lines
 
 
 def _row_groups(pages: Iterator[Page]) -> Iterator[Page]:
