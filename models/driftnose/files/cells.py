@@ -37,7 +37,7 @@ _TIME = re.compile(
 
 def looks_numeric(cell: str) -> bool:
     """Whether it is a number, perhaps with a unit."""
-    if cell.removeprefix("-").replace(".", "", 1).isdecimal():
+    if cell.removeprefix("-").replace(",", ".").replace(".", "", 1).isdecimal():
         return True
     return bool(_NUMERIC.fullmatch(cell)) and not _DAY_AND_MONTH.fullmatch(cell)
 

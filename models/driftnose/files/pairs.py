@@ -1,6 +1,7 @@
 """Lines that name their values, as JSON or as in `MQ2:300, MQ3:410`."""
 
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -32,13 +33,24 @@ def flattened(value: Any, path: str = "") -> Values:
     {'ANALOG.A0': '410', 'v.1': '1', 'v.2': ''}
     """
     if not isinstance(value, dict | list):
-        text = value if isinstance(value, str) else json.dumps(value)
-        return {path: "" if value is None else text}
+        return {path: _spelled(value)}
     if len(value) > MOST_CELLS:
         raise Fault(f"a reading has over {MOST_CELLS:,} values")
     inside = value.items() if isinstance(value, dict) else enumerate(value, start=1)
     prefix = path and f"{path[:200]}."
-    return {k: v for name, one in inside for k, v in flattened(one, f"{prefix}{name}").items()}
+    found: Values = {}
+    for name, one in inside:
+        if isinstance(one, (dict, list)):
+            found |= flattened(one, f"{prefix}{name}")
+        else:
+            found[f"{prefix}{name}"] = _spelled(one)
+    return found
+
+
+def _spelled(value: Any) -> str:
+    if type(value) is int or (type(value) is float and math.isfinite(value)):
+        return repr(value)  # as `json.dumps` does, in a quarter of the time
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value)
 
 
 def json_values(text: str) -> Values:
@@ -49,7 +61,8 @@ def json_values(text: str) -> Values:
         found = flattened(from_json(body.replace('""', '"') if before.endswith('"') else body))
     except ValueError:
         return {}
-    return found if any(map(looks_like_time, found.values())) else _line_time(before) | found
+    timed = _line_time(before)
+    return timed | found if timed and not any(map(looks_like_time, found.values())) else found
 
 
 def paired_values(text: str) -> Values:
@@ -114,7 +127,7 @@ class Fields:
         """A line with few of the usual names is a message."""
         if 2 * len(self.usual.intersection(values)) < len(self.usual):
             return Row(line, [text], aside=True)
-        if new := values.keys() - set(self.names):
+        if new := set(values).difference(self.names):
             raise Fault(f"{min(new)[:40]!r} is in none of the first lines", f"line {line}")
         return Row(line, [values.get(name, "") for name in self.names])
 
