@@ -43,10 +43,10 @@ def write_csv(path, values, **more):
     return path
 
 
-def yardstick(path):
+def yardstick(path, database):
     table = pyarrow.csv.read_csv(path, pyarrow.csv.ReadOptions(use_threads=False))
-    values = np.column_stack([column.to_numpy() for column in table.columns])
-    with tempfile.TemporaryDirectory() as folder, closing(sqlite3.connect(f"{folder}/db")) as bare:
+    values = np.concatenate([batch.to_tensor().to_numpy() for batch in table.to_batches()])
+    with closing(sqlite3.connect(database)) as bare:
         bare.execute("PRAGMA journal_mode = WAL")
         bare.execute("CREATE TABLE readings (key TEXT UNIQUE, features BLOB)")
         for start in range(0, len(values), ROWS_A_COMMIT):
@@ -83,7 +83,7 @@ def main(cluster, rows, features, rounds, every_mode):
                 taught.refresh()
                 run = partial(import_file, server)
                 work = {
-                    "yardstick": partial(yardstick, plain),
+                    "yardstick": partial(yardstick, plain, server.folder / "bare.db"),
                     "import": partial(run, "new", plain),
                     "export as Parquet": partial(export, server, "new"),
                 }
