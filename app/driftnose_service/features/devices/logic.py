@@ -1,3 +1,6 @@
+from collections import Counter
+from typing import get_args
+
 from sqlalchemy import select, true
 
 from driftnose_service.core import lifecycle
@@ -5,24 +8,21 @@ from driftnose_service.core.lookups import devices_of, get_device
 from driftnose_service.core.service import Scope
 from driftnose_service.features.devices.health import concerns_of, health_of, moved_most
 from driftnose_service.features.devices.schemas import DeviceOut, DevicesOut, EventOut, EventsOut
-from driftnose_service.features.queue.requests import awaiting_answers, open_requests
-from driftnose_service.features.queue.schemas import RequestOut
+from driftnose_service.features.queue.requests import awaiting_answers, count_open
+from driftnose_service.features.queue.schemas import Kind
 from driftnose_service.storage.tables import DeviceTable, EventTable
+
+KINDS = get_args(Kind)
 
 
 def show(scope: Scope, name: str) -> DeviceOut:
-    return _describe(
-        scope, get_device(scope, name), open_requests(scope, name), awaiting_answers(scope)
-    )
+    device = get_device(scope, name)
+    return _describe(scope, device, count_open(scope, name), awaiting_answers(scope))
 
 
 def show_all(scope: Scope) -> DevicesOut:
-    devices = devices_of(scope)
-    asked: dict[str, list[RequestOut]] = {device.name: [] for device in devices}
-    for request in open_requests(scope, per_device=True):
-        asked[request.device].append(request)
-    awaiting = awaiting_answers(scope)
-    return DevicesOut(devices=[_describe(scope, row, asked[row.name], awaiting) for row in devices])
+    asked, awaiting = count_open(scope), awaiting_answers(scope)
+    return DevicesOut(devices=[_describe(scope, row, asked, awaiting) for row in devices_of(scope)])
 
 
 def events(scope: Scope, name: str, limit: int, before: int | None) -> EventsOut:
@@ -38,9 +38,9 @@ def events(scope: Scope, name: str, limit: int, before: int | None) -> EventsOut
 
 
 def _describe(
-    scope: Scope, device: DeviceTable, requests: list[RequestOut], awaiting: set[int]
+    scope: Scope, device: DeviceTable, asked: Counter[tuple[int, Kind]], awaiting: set[int]
 ) -> DeviceOut:
-    faults, asks = device.findings.faults, any(request.kind == "learn" for request in requests)
+    faults, asks = device.findings.faults, asked[device.id, "learn"] > 0
     concerns = concerns_of(scope, device, asks, device.id in awaiting)
     return DeviceOut(
         name=device.name,
@@ -52,7 +52,7 @@ def _describe(
         moved_most=moved_most(device),
         **vars(device.audit_scores),
         suspect_readings=device.findings.suspects,
-        open_requests=len(requests),
+        open_requests=sum(asked[device.id, kind] for kind in KINDS),
         readings=device.reading_count,
         last_reading_at=device.last_reading_at,
         model_version=device.served_version,

@@ -1,9 +1,12 @@
 """Which of the planned requests are open now."""
 
 from collections import Counter
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, case, select, true, union
@@ -76,15 +79,36 @@ def open_requests(
     kind: Kind | None = None,
     limit: int | None = None,
     everything: bool = False,
-    per_device: bool = False,
 ) -> list[RequestOut]:
-    """Best first, with the devices taking turns, and the audits last.
+    """Best first, with the devices taking turns, and the audits last."""
+    classes = ClassNames(scope)
+    with closing(_open(scope, classes, device, everything)) as found:
+        of_kind = ((row, wanted) for row, wanted in found if kind in (None, row.kind))
+        return [
+            _describe(scope, row, wanted, row.guess and classes.today(row.guess))
+            for row, wanted in islice(of_kind, limit)
+        ]
+
+
+def count_open(scope: Scope, device: str | None = None) -> Counter[tuple[int, Kind]]:
+    """By the device's id and the kind. A sample counts on every device that asks for it."""
+    found = _open(scope, ClassNames(scope), device, everything=False, per_device=True)
+    return Counter((row.device_id, row.kind) for row, _ in found)
+
+
+def _open(
+    scope: Scope,
+    classes: ClassNames,
+    device: str | None,
+    everything: bool,
+    per_device: bool = False,
+) -> Generator[tuple[Any, bool], None, None]:
+    """Each open request's row, and whether it is wanted.
 
     One label covers a whole sample, and one visit covers a reference gas. So each sample or gas is
     listed once, or once `per_device`, and not while it is claimed or once it is answered.
     """
-    settings, classes = scope.settings, ClassNames(scope)
-    visits, budget = settings.request_style == "reference", settings.daily_budget
+    visits, budget = scope.settings.request_style == "reference", scope.settings.daily_budget
     spent = _spent_today(scope, device) if budget is not None else Counter()
 
     def subject(row: Any) -> object:
@@ -93,25 +117,21 @@ def open_requests(
         return row.sample or ((row.episode,) if row.episode else row.reading_id)
 
     claimed = {subject(row) for row in scope.session.execute(_claimed(scope))}
-    found, listed = list[RequestOut](), set[tuple[object, object]]()
+    listed = set[tuple[object, object]]()
     with scope.session.execute(_planned(scope, device, everything)) as result:
         for rows in result.partitions(PAGE):
             answered = Siblings(scope, () if visits else rows, is_answered())
             for row in rows:
-                if len(found) == limit:
-                    return found
-                key = subject(row), per_device and row.device_id
-                if key in listed or subject(row) in claimed or answered.exist(row):
+                key = (about := subject(row)), per_device and row.device_id
+                if key in listed or about in claimed or answered.exist(row):
                     continue
                 if visits and _visited(scope, classes, row):
                     continue
                 listed.add(key)
                 spent[row.device_id] += 1
                 wanted = row.wanted and (budget is None or spent[row.device_id] <= budget)
-                if (wanted or everything) and kind in (None, row.kind):
-                    guess = row.guess and classes.today(row.guess)
-                    found.append(_describe(scope, row, wanted, guess))
-    return found
+                if wanted or everything:
+                    yield row, wanted
 
 
 def awaiting_answers(scope: Scope) -> set[int]:

@@ -29,6 +29,12 @@ BY_DEVICE = {
     "refresh_failed": "1 if the last refresh failed",
 }
 
+_DEVICES = select(
+    ProjectTable.name.label("project"),
+    *(DeviceTable.name, DeviceTable.health, DeviceTable.reading_count, DeviceTable.label_count),
+    *(DeviceTable.audit_scores, DeviceTable.due_at, DeviceTable.refresh_seconds, DeviceTable.error),
+).join_from(ProjectTable, DeviceTable)
+
 logger = logging.getLogger("driftnose_service.requests")
 
 
@@ -37,17 +43,17 @@ class FleetCollector(Collector):
         self.service = service
 
     def collect(self) -> Iterator[Metric]:
-        query, now = select(ProjectTable.name, DeviceTable).join(DeviceTable), self.service.clock()
+        now = self.service.clock()
         try:
             with self.service.database.read() as session:
-                rows, reachable = session.execute(query).all(), True
+                rows, reachable = session.execute(_DEVICES).all(), True
         except OUTAGES:
             rows, reachable = [], False
         yield GaugeMetricFamily("driftnose_database_up", "1 if the database answers", reachable)
         gauges = {n: GaugeMetricFamily(f"driftnose_device_{n}", t) for n, t in BY_DEVICE.items()}
         health = gauges["health"]
-        for project, device in rows:
-            labels = {"project": project, "device": device.name}
+        for device in rows:
+            labels = {"project": device.project, "device": device.name}
             for state in get_args(HealthName):
                 health.add_sample(health.name, labels | {"health": state}, state == device.health)
             values = {
