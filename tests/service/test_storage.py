@@ -5,7 +5,8 @@ import pytest
 from alembic import command
 from sqlalchemy import select, text
 
-from driftnose_service.storage.database import alembic_config
+from driftnose_service.storage import checkpoints
+from driftnose_service.storage.database import Database, alembic_config
 from driftnose_service.storage.tables import ReadingTable
 from driftnose_service.storage.walks import walk
 from tests.api import Project
@@ -85,3 +86,16 @@ def test_pgbouncer_in_transaction_mode_changes_nothing(postgres, start):
             for _ in range(6):
                 lab.calibrate(*gases(6))
                 assert lab.accuracy(*gases(2)) == 1
+
+
+def test_a_large_commit_is_checkpointed_before_the_next(tmp_path):
+    database = Database(str(path := tmp_path / "large.db"))
+    with database.write() as session:
+        session.execute(text("CREATE TABLE blobs (content BLOB)"))
+        rows = [{"content": bytes(1000)}] * checkpoints.LARGE
+        session.execute(text("INSERT INTO blobs VALUES (:content)"), rows)
+        driver = session.connection().connection.driver_connection
+    with database.write():
+        assert path.stat().st_size > 1000 * len(rows)
+        assert driver.execute("PRAGMA wal_autocheckpoint").fetchone() == (1000,)
+    database.close()

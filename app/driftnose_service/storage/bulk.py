@@ -6,7 +6,7 @@ from itertools import chain
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, CursorResult, Dialect, Table, func, select
+from sqlalchemy import Connection, CursorResult, Dialect, LargeBinary, Table, func, select
 from sqlalchemy.exc import DBAPIError
 
 FEW = 16  # rows; up to here one INSERT is quicker than the round trips of a COPY
@@ -76,7 +76,13 @@ def _bound(dialect: Dialect, table: Table, rows: Rows, leaving: str = "") -> Col
 
 @lru_cache
 def _binders(dialect: Dialect, table: Table) -> dict[str, Callable[[Any], Any] | None]:
-    return {c.name: c.type.dialect_impl(dialect).bind_processor(dialect) for c in table.c}
+    """Both drivers take bytes as they are."""
+    return {
+        column.name: None
+        if isinstance(column.type, LargeBinary)
+        else column.type.dialect_impl(dialect).bind_processor(dialect)
+        for column in table.c
+    }
 
 
 def _insert(

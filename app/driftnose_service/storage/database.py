@@ -4,7 +4,8 @@ import sqlite3
 import stat
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,8 @@ from sqlalchemy import (
 from sqlalchemy.exc import InterfaceError, InternalError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
+
+from driftnose_service.storage import checkpoints
 
 OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 LOCK_WAIT_SECONDS = 60
@@ -51,6 +54,7 @@ class Database:
         address = make_url(url if "://" in url else f"sqlite:///{url}")
         self.is_sqlite = address.get_backend_name() == "sqlite"
         self._turns: WeakValueDictionary[str | None, threading.Lock] = WeakValueDictionary()
+        self._checkpointer = ThreadPoolExecutor(1)
         self._reader: Engine
         if not self.is_sqlite:
             self.engine = self._writer = _postgresql(address)
@@ -83,6 +87,7 @@ class Database:
         event.listen(self.engine, "do_connect", lambda *_: _make_private(path))
         event.listen(self.engine, "connect", _configure_sqlite)
         event.listen(self.engine, "begin", _begin_sqlite)
+        event.listen(self.engine, "checkin", checkpoints.resume)
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -102,13 +107,20 @@ class Database:
         turn = self._turns.setdefault(None if self.is_sqlite else project, threading.Lock())
         if not turn.acquire(timeout=LOCK_WAIT_SECONDS):
             raise PoolTimeout(f"other writes took over {LOCK_WAIT_SECONDS} s")
-        try:
+        with ExitStack() as holding:
+            holding.callback(turn.release)
             with self._transaction() as session:
                 if not self.is_sqlite:
                     session.connection().execute(self._timeouts)
                 yield session
-        finally:
-            turn.release()
+                postponed = self.is_sqlite and checkpoints.postpone_if_large(session.connection())
+            if postponed:  # the caller goes on, and the next writer waits
+                self._checkpointer.submit(self._checkpoint, holding.pop_all())
+
+    def _checkpoint(self, holding: ExitStack) -> None:
+        """If it fails, all is still in the log, and a later commit tries again."""
+        with holding:
+            self.glance(checkpoints.CHECKPOINT)
 
     @contextmanager
     def _transaction(self) -> Iterator[Session]:
@@ -133,6 +145,8 @@ class Database:
             command.upgrade(alembic_config(session.connection()), "head")
 
     def close(self) -> None:
+        self._checkpointer.shutdown()
+        self._checkpointer = ThreadPoolExecutor(1)  # like the engine, it can be used again
         self.engine.dispose()
 
 
