@@ -1,6 +1,6 @@
 """The learning step. The service, the benchmark and notebooks all call this one object."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -57,7 +57,7 @@ class Step:
     requests: list[Request] = field(default_factory=list)
     report: dict[str, Any] = field(default_factory=dict)  # what was learned from, as JSON
     ids: Ints | None = None  # of the readings that it looked at
-    space: Floats | None = None  # those readings as the model sees them
+    space: Callable[[], Floats] | None = None  # those readings as the model sees them
     health: Health = field(default_factory=Health)
 
 
@@ -126,13 +126,13 @@ class Learner:
     def _plan(self, readings: Readings, fit: Fit, state: Bundle) -> tuple[list[Request], Bundle]:
         if fit.requests is not None and self.settings.strategy == "auto":
             return fit.requests or _leftovers(readings), fit.state
-        if not np.isfinite(fit.space).all():  # the gate refuses such a model
+        if not np.isfinite(space := fit.space()).all():  # the gate refuses such a model
             return [], state
         learned, known = None, readings.labelled
         if fit.model:
-            classifier = fit.classifier or KernelELM().fit(fit.space[known], readings.labels[known])
+            classifier = fit.classifier or KernelELM().fit(space[known], readings.labels[known])
             learned = Learned(fit.model, classifier)
-        requests, queue = plan(readings, fit.space, fit.pool, learned, state, self.settings)
+        requests, queue = plan(readings, space, fit.pool, learned, state, self.settings)
         return requests, {**fit.state, **queue}
 
 

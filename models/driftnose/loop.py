@@ -164,7 +164,7 @@ class Loop:
             return np.full((*wanted.shape, 1), np.nan)
         order = np.argsort(step.ids)
         rows = order[np.searchsorted(step.ids[order], wanted).clip(max=len(order) - 1)]
-        return np.where((step.ids[rows] == wanted)[..., None], step.space[rows], np.nan)
+        return np.where((step.ids[rows] == wanted)[..., None], step.space()[rows], np.nan)
 
     def _stored(self) -> ArrayHistory:
         if self._history is None:

@@ -12,7 +12,7 @@ from driftnose.arrays import Floats, squared_distances
 from driftnose.model import Model
 from driftnose.prediction import Amount, Prediction
 
-CACHED_BYTES = 128 * 2**20
+CACHED_BYTES = 512 * 2**20  # the models of 5,000 devices with 128 features
 
 
 @dataclass(frozen=True)
@@ -80,10 +80,10 @@ class Served:
 class ModelCache:
     """Loaded models by (project stamp, version). What a key refers to never changes."""
 
-    def __init__(self) -> None:
+    def __init__(self, size: int = CACHED_BYTES) -> None:
         self._lock = Lock()
         self._models = LRUCache[tuple[str, int], Served](
-            CACHED_BYTES, getsizeof=lambda served: min(served.size, CACHED_BYTES)
+            size, getsizeof=lambda served: min(served.size, size)
         )
 
     def get(self, stamp: str, version: int) -> Served | None:

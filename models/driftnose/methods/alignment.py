@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,7 @@ class Alignment(PoolMethod):
         features = network.head_.hidden(z.astype(np.float32))
         return Fit(
             model,
-            space=(features - features.mean(0)) / max(features.var(0).mean() ** 0.5, 1e-9),
+            space=partial(_normalised, features),
             pool=pool,
             state={**bounds.save(), "wdlfr": vars(saved)},
             survey=survey_of(readings, model, pool),
@@ -135,3 +136,7 @@ def _blind_member(ids: Ints, members: int) -> Ints:
 def _emphasis(in_pool: Bools) -> Floats:
     boost = EXPERT_SHARE / (1 - EXPERT_SHARE) * (~in_pool).sum() / max(1, in_pool.sum())
     return np.where(in_pool, max(1, boost), 1)
+
+
+def _normalised(features: Floats) -> Floats:
+    return (features - features.mean(0)) / max(features.var(0).mean() ** 0.5, 1e-9)

@@ -1,5 +1,6 @@
 """The interface of every way of learning: what it is given, and what it hands back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -30,7 +31,7 @@ class Drift:
 @dataclass(frozen=True)
 class Fit:
     model: Model | None  # None while no reading has a label
-    space: Floats  # (n, k): every reading as the model sees it; strategies pick in this space
+    space: Callable[[], Floats]  # (n, k): every reading as the model sees it, for the strategies
     pool: Bools  # the readings that describe the device as it is now
     state: Bundle
     survey: Survey | None = None  # of the labels that the model learned from

@@ -45,7 +45,7 @@ class Retraining(PoolMethod):
         pool, state = bounds.members(readings), bounds.save()
         scaling, z = rescale(readings, pool, bounds.is_batch(pool))
         if not len(known := np.flatnonzero(readings.labelled)):
-            return Fit(None, z, pool, state)
+            return Fit(None, z.view, pool, state)
         classifier = resolve_name(CLASSIFIERS[self.classifier])().fit(
             z[known], readings.labels[known]
         )
@@ -54,7 +54,9 @@ class Retraining(PoolMethod):
         held_out = dict(zip(readings.ids[tried].tolist(), said.tolist(), strict=True))
         model = Model(tuple(classifier.classes_.tolist()), scaling, classifier.head_, held_out)
         survey = survey_of(readings, model, pool)
-        return Fit(model, z, pool, state, survey, classifier, report={"method": self.classifier})
+        return Fit(
+            model, z.view, pool, state, survey, classifier, report={"method": self.classifier}
+        )
 
 
 def survey_of(readings: Readings, model: Model, pool: Bools) -> Survey:

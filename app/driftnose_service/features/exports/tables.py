@@ -16,8 +16,8 @@ from driftnose_service.core.layout import feature_names
 from driftnose_service.core.lookups import devices_of, get_device, of_devices
 from driftnose_service.core.service import Scope, Service
 from driftnose_service.features.predictions.logic import describe
-from driftnose_service.storage.chunks import among
 from driftnose_service.storage.columns import from_blob
+from driftnose_service.storage.lists import is_among
 from driftnose_service.storage.tables import LabelTable, ReadingTable
 from driftnose_service.storage.walks import ends, walk
 
@@ -131,8 +131,7 @@ def _labels(scope: Scope, page: list[Any]) -> Rows:
         .add_columns(table.expert, table.token, table.note, table.amount)
         .order_by(table.reading_id, table.id)
     )
-    parts = among(scope.session, table.reading_id, list(first))
-    entries = (row for some in parts for row in scope.session.execute(query.where(some)).all())
+    entries = scope.session.execute(query.where(is_among(table.reading_id, list(first)))).all()
     return [
         [*first[reading_id], created_at, action, name_of(class_id), *others]
         for reading_id, created_at, action, class_id, *others in entries

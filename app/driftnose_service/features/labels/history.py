@@ -16,7 +16,7 @@ from driftnose_service.features.labels.schemas import Action, LabelOut
 from driftnose_service.features.labels.targets import Target
 from driftnose_service.features.queue import audits
 from driftnose_service.storage.bulk import insert_numbered
-from driftnose_service.storage.chunks import among
+from driftnose_service.storage.lists import is_among
 from driftnose_service.storage.tables import (
     ClaimTable,
     ClassTable,
@@ -149,9 +149,9 @@ def _store(scope: Scope, rows: list[Json], standings: dict[int, Standing]) -> No
     for row, row_id in zip(rows, insert_numbered(session.connection(), _LABELS, rows), strict=True):
         row["id"] = latest[row["reading_id"]] = row_id
     for confirmed in (False, True):
-        ids = [row_id for i, row_id in latest.items() if standings[i].confirmed == confirmed]
-        for some in among(session, LabelTable.id, ids):
-            session.connection().execute(_RESTATE.where(some).values(confirmed=confirmed))
+        if ids := [row_id for i, row_id in latest.items() if standings[i].confirmed == confirmed]:
+            change = _RESTATE.where(is_among(LabelTable.id, ids)).values(confirmed=confirmed)
+            session.connection().execute(change)
     for loaded in session.identity_map.values():
         if isinstance(loaded, ReadingTable) and loaded.id in standings:
             for name, value in standings[loaded.id]._asdict().items():
@@ -160,14 +160,12 @@ def _store(scope: Scope, rows: list[Json], standings: dict[int, Standing]) -> No
 
 def _end_leases(scope: Scope, ids: list[int]) -> dict[int, datetime]:
     """End these readings' leases. Returns when work began on each requested or claimed one."""
-    session, asked_at = scope.session, dict[int, datetime]()
-    for some in among(session, RequestTable.reading_id, ids):
-        wanted = select(RequestTable.reading_id).where(RequestTable.wanted, some)
-        asked_at |= dict.fromkeys(session.scalars(wanted), scope.now)
-    for some in among(session, ClaimTable.reading_id, ids):
-        for lease in session.scalars(select(ClaimTable).where(some)):
-            asked_at[lease.reading_id] = lease.claimed_at
-            session.delete(lease)
+    session, requested = scope.session, is_among(RequestTable.reading_id, ids)
+    wanted = select(RequestTable.reading_id).where(RequestTable.wanted, requested)
+    asked_at = dict.fromkeys(session.scalars(wanted), scope.now)
+    for lease in session.scalars(select(ClaimTable).where(is_among(ClaimTable.reading_id, ids))):
+        asked_at[lease.reading_id] = lease.claimed_at
+        session.delete(lease)
     return asked_at
 
 
@@ -175,9 +173,8 @@ def histories(scope: Scope, ids: list[int]) -> defaultdict[int, list[Past]]:
     """Each reading's entries, oldest first."""
     found = defaultdict[int, list[Past]](list)
     query = _LABELS.select().order_by(LabelTable.reading_id, LabelTable.id)
-    for some in among(scope.session, LabelTable.reading_id, ids):
-        for row in scope.session.execute(query.where(some)).all():
-            found[row.reading_id].append(row)
+    for row in scope.session.execute(query.where(is_among(LabelTable.reading_id, ids))).all():
+        found[row.reading_id].append(row)
     return found
 
 

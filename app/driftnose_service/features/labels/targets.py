@@ -11,7 +11,8 @@ from driftnose_service.core.errors import Conflict, Location, NotFound, TooLarge
 from driftnose_service.core.lookups import get_reading, of_devices, readings_by_id
 from driftnose_service.core.service import Scope
 from driftnose_service.features.labels.schemas import LabelIn
-from driftnose_service.storage.chunks import among
+from driftnose_service.storage.chunks import chunked
+from driftnose_service.storage.lists import is_among
 from driftnose_service.storage.tables import EpisodeTable, ReadingTable
 
 MOST_REACHED = 100_000  # readings that one request may label through sample names
@@ -44,8 +45,8 @@ class Targets:
         self._by_id = readings_by_id(scope, [i.reading_id for i in items if i.reading_id])
         self._by_sample = defaultdict[str | None, list[Brief]](list)
         names = list({item.sample for item in items if item.sample and not item.measured_near})
-        for some in among(scope.session, ReadingTable.sample, names):
-            if len(found := self._load(some)) <= MOST_REACHED:
+        for some in chunked(names):
+            if len(found := self._load(is_among(ReadingTable.sample, some))) <= MOST_REACHED:
                 for reading in found:
                     self._by_sample[reading.sample].append(reading)
 

@@ -19,7 +19,7 @@ from driftnose_service.core.served import Served
 from driftnose_service.core.service import Scope
 from driftnose_service.features.access.binding import bind_on_first_post
 from driftnose_service.features.episodes import tracking
-from driftnose_service.features.labels.history import Entry, amount_after, histories, record
+from driftnose_service.features.labels.history import Entry, Past, amount_after, histories, record
 from driftnose_service.features.predictions.arrival import as_columns, first_answer
 from driftnose_service.features.predictions.naming import Named, columns_for, in_order
 from driftnose_service.features.predictions.serving import answer, check_lengths, served_for_each
@@ -28,7 +28,7 @@ from driftnose_service.features.readings.schemas import ReadingFacts, ReadingIn,
 from driftnose_service.storage.bulk import find_ids, insert_numbered
 from driftnose_service.storage.chunks import chunked
 from driftnose_service.storage.columns import to_blobs
-from driftnose_service.storage.tables import DeviceTable, LabelTable, ReadingTable, Table
+from driftnose_service.storage.tables import DeviceTable, ReadingTable, Table
 
 Row = dict[str, Any]
 ByKey = dict[tuple[int, str], Row]  # by the device's id and the key
@@ -243,7 +243,7 @@ def _record_labels(
         record(scope, list(entries.values()))
 
 
-def _outranks_post(scope: Scope, entry: LabelTable) -> bool:
+def _outranks_post(scope: Scope, entry: Past) -> bool:
     """A label that is posted with its reading replaces no answer, and a device only its own."""
     if entry.with_reading:
         return scope.caller.role in MACHINES and entry.token != scope.caller.name

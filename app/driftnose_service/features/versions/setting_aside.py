@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Select, and_, func, or_, select, true, upd
 
 from driftnose_service.core.lookups import of_devices
 from driftnose_service.core.service import Scope
-from driftnose_service.features.labels.history import histories
+from driftnose_service.features.labels.history import Past, histories
 from driftnose_service.storage.tables import (
     DeviceTable,
     ExclusionTable,
@@ -89,7 +89,7 @@ def set_aside(scope: Scope, device: DeviceTable, version: VersionTable) -> Exclu
 
 def earlier_labels(
     scope: Scope, device: DeviceTable, ids: Collection[int]
-) -> dict[int, LabelTable | None]:
+) -> dict[int, Past | None]:
     """For those readings whose latest label is set aside, the entry that counts in its place.
 
     A label is set aside by a rollback of its own device, and by one of the device that learns.
@@ -100,7 +100,7 @@ def earlier_labels(
     if not (rollbacks := scope.session.scalars(standing).all()):
         return {}
 
-    def counts(entry: LabelTable) -> bool:
+    def counts(entry: Past) -> bool:
         return not any(
             (one.after_label or 0) < entry.id <= (one.last_label or 0)
             for one in rollbacks

@@ -90,7 +90,7 @@ def work(service: Service, broker: str) -> None:
     def refresh(project: str, device: str) -> None:
         refresh_devices(service, project, [device])
 
-    become_worker()
+    become_worker(service)
     app = celery_app(broker)
     app.task(name=TASK)(refresh)
     app.worker_main(["--quiet", "worker", "--pool=solo", "--without-gossip", "--without-heartbeat"])

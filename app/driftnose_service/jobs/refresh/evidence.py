@@ -20,7 +20,7 @@ from driftnose_service.features.queue.requests import is_askable, is_claimed
 from driftnose_service.features.versions.setting_aside import earlier_labels
 from driftnose_service.jobs.refresh.history import StoredHistory
 from driftnose_service.storage.columns import from_blob
-from driftnose_service.storage.id_lists import is_among
+from driftnose_service.storage.lists import is_among
 from driftnose_service.storage.tables import DeviceTable, ExclusionTable, ReadingTable
 
 
@@ -31,7 +31,7 @@ def _raw(**columns: Any) -> list[ColumnElement[Any]]:
 
 _STORED = "id device_id measured_at received_at features sample class_id amount confirmed"
 _SHOWN = select(*_raw(**{name: getattr(ReadingTable, name) for name in _STORED.split()})).where(
-    is_among(ReadingTable.id, "ids")
+    is_among(ReadingTable.id, bindparam("ids"))
 )
 _AN_EXCLUSION = (
     select(ExclusionTable.id)

@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_limits
 from driftnose_service.core import logs
 from driftnose_service.core.config import Config
 from driftnose_service.core.lifecycle import Due, due_devices
+from driftnose_service.core.served import ModelCache
 from driftnose_service.core.service import Service
 from driftnose_service.storage.database import OUTAGES, outage_cause
 
@@ -28,6 +29,7 @@ RESTART_SECONDS = 1.0
 NICENESS = 10
 PATIENCE_SECONDS = 0.5  # then other projects' refreshes run beside a slow one
 LANES = 3
+CACHED_BYTES = 2**25  # of models; loading one again is a small part of a refresh
 BATCH = 32  # devices whose glances share a transaction
 KEPT_BYTES = {-1: 2**27, -3: 2**25}  # by glibc's M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
 
@@ -79,10 +81,11 @@ def _refresh(service: Service, devices: list[Due]) -> None:
         refresh_devices(service, devices[0].project, [due.device for due in devices])
 
 
-def become_worker() -> None:
+def become_worker(service: Service) -> None:
     """Make this process give way to those that answer requests."""
     import driftnose.learner  # noqa: F401  (loads the libraries whose threads are limited below)
 
+    service.models = ModelCache(CACHED_BYTES)
     threadpool_limits(1)  # which is also faster at these sizes
     if hasattr(os, "nice"):
         os.nice(NICENESS)
@@ -97,11 +100,8 @@ def become_worker() -> None:
 def _work(config: Config, alarm: Semaphore) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends this
     logs.configure()
-    become_worker()
-    lanes, server = (
-        Lanes(Service(config, wake_worker=alarm.release)),
-        multiprocessing.parent_process(),
-    )
+    become_worker(service := Service(config, wake_worker=alarm.release))
+    lanes, server = Lanes(service), multiprocessing.parent_process()
     while server and server.is_alive():
         while alarm.acquire(block=False):
             pass

@@ -1,6 +1,7 @@
 """One fit of the default learner."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -113,7 +114,7 @@ class DefaultMethod:
         )
         return Fit(
             model,
-            space=_view(followed, projection(everything)),
+            space=partial(_view, followed, projection(everything)),
             pool=np.isin(shown.ids, readings.ids[memory.current]),
             state=after.save(),
             survey=survey,

@@ -1,14 +1,13 @@
-"""Pass a long list of ids as one parameter. Thousands of parameters take longer than the query."""
+"""Pass a long list as one parameter. Thousands of parameters take longer than the query."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import JSON, ColumnElement, bindparam, column, select
+from sqlalchemy import JSON, BindParameter, ColumnElement, column, select, type_coerce
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import InstrumentedAttribute
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
-
-from driftnose_service.storage.columns import Id
 
 
 class _Elements(FunctionElement[Any]):
@@ -17,10 +16,11 @@ class _Elements(FunctionElement[Any]):
     inherit_cache, name = True, "elements"
 
 
-def is_among(ids: InstrumentedAttribute[int], parameter: str) -> ColumnElement[bool]:
-    """The parameter of this name is a list of integers."""
-    elements = _Elements(bindparam(parameter, type_=JSON))
-    return ids.in_(select(column("value").cast(Id)).select_from(elements))
+def is_among(
+    stored: InstrumentedAttribute[Any], values: Sequence[int | str] | BindParameter[Any]
+) -> ColumnElement[bool]:
+    elements = _Elements(type_coerce(values, JSON))
+    return stored.in_(select(column("value").cast(stored.type)).select_from(elements))
 
 
 @compiles(_Elements)
