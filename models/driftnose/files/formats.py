@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -40,6 +41,7 @@ def head_of(source: Source) -> list[str]:
     return head
 
 
+@lru_cache(maxsize=1)  # an import looks at a file two or three times before it stores it
 def _text_sheet(source: Source) -> Sheet | None:
     if source.suffix in FOREIGN:
         raise _unknown(source)

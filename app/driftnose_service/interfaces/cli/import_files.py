@@ -82,7 +82,10 @@ def import_files(
     given |= {name: _pairs(given[name]) for name in ("roles", "rename", "tags")}
     try:
         options = ImportOptions(**{n: v for n, v in given.items() if v not in (None, ())})
-        sources = [Source.on_disk(path) for path in dict.fromkeys(_gather(files, options))]
+        sources = [Source.on_disk(path) for path in dict.fromkeys(_gather(files))]
+        if len(files) == 1 and not files[0].is_dir():
+            listed = dict.fromkeys(_listed_in(sources[0], options))
+            sources += [Source.on_disk(path) for path in listed if path != files[0]]
         with client_of(project, url) as client:
             reports = _run(sources, options, RemoteSink(client))
             for name in sorted({name for report in reports for name in report.devices}):
@@ -131,15 +134,14 @@ def _pairs(given: list[str] | None) -> dict[str, str]:
     return {name: value for name, _, value in (pair.rpartition("=") for pair in given or ())}
 
 
-def _gather(given: list[Path], options: "ImportOptions") -> Iterator[Path]:
-    """Expand a folder to its files, and a lone manifest to the files that it lists."""
+def _gather(given: list[Path]) -> Iterator[Path]:
+    """Expand each folder to its files."""
     from driftnose.files.formats import READABLE
     from driftnose.files.source import suffix_of
 
     for path in given:
         if not path.is_dir():
             yield path
-            yield from _listed_in(path, options) if len(given) == 1 else ()
             continue
         inside = sorted((p for p in path.rglob("[!.~]*") if p.is_file()), key=_natural)
         if not any(suffix_of(p) in READABLE for p in inside):
@@ -151,14 +153,16 @@ def _gather(given: list[Path], options: "ImportOptions") -> Iterator[Path]:
                 say(f"{file}: passed over, since its format is not known")
 
 
-def _listed_in(path: Path, options: "ImportOptions") -> list[Path]:
+def _listed_in(source: "Source", options: "ImportOptions") -> list[Path]:
+    """The files that a lone manifest lists."""
     from driftnose.files.options import Options
     from driftnose.files.reader import read
 
     with suppress(ValueError):  # it is reported when the file is imported
-        parts = read(path, Options(day_first=options.day_first))
+        parts = read(source, Options(day_first=options.day_first))
         entries = [entry for part in parts if part.kind == "manifest" for entry in part.facts()]
-        return [file for entry in entries if (file := path.parent / str(entry.file)).is_file()]
+        files = (Path(source.path.parent, str(entry.file)) for entry in entries)
+        return [file for file in files if file.is_file()]
     return []
 
 
