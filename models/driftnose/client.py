@@ -95,7 +95,7 @@ class Client:
 
     def predict(self, features: ArrayLike) -> list[Prediction | None]:
         """Answer vectors (n, d) without storing them."""
-        body = {"device": self.device, "features": np.asarray(features)}
+        body = {"device": self.device, "features": np.asanyarray(features)}
         return self.call("POST", "/predict", body)["predictions"]
 
     def predict_trace(self, samples: ArrayLike, **timing: Any) -> Prediction | None:
@@ -141,11 +141,7 @@ class Client:
         """Any call below the project. One that is not repeatable is retried only if never sent."""
         if path in BULK_PATHS and isinstance(body, dict) and (parts := wire.split(body)):
             content = wire.encode(to_json(parts[0], fallback=_plain), parts[1])
-            try:
-                return self.send(method, path, content, wire.MEDIA_TYPE, query, repeatable)
-            except ServiceError as error:
-                if error.status != 415:  # which is how an older service asks for JSON
-                    raise
+            return self.send(method, path, content, wire.MEDIA_TYPE, query, repeatable)
         text = body if isinstance(body, bytes | None) else to_json(body, fallback=_plain)
         return self.send(method, path, text, "application/json", query, repeatable)
 
@@ -187,4 +183,4 @@ def refusal_of(reply: httpx.Response) -> ServiceError:
 
 
 def _plain(values: ArrayLike) -> Any:
-    return np.asarray(values).tolist()
+    return np.asanyarray(values).tolist()  # a masked value becomes null, and is refused

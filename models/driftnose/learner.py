@@ -119,7 +119,9 @@ class Learner:
         if model and verdict and verdict.passed:
             # Every reading counts for amounts, faults, overlapping classes and the papers' picks.
             patient = self.settings.strategy == "auto" and not (amounts or watch.faults or unused)
-            usual = vars(Usual.of(model, readings, patient * fit.clarity * fit.pool.sum()))
+            usual = vars(
+                Usual.of(model, readings, self.rig, patient * fit.clarity * fit.pool.sum())
+            )
         state = {**state, "watch": watch.save(), "usual": usual}
         return Step(model, verdict, state, requests, report, readings.ids, fit.space, health)
 

@@ -121,7 +121,11 @@ class Loop:
         """
         if self._behind and not self._must_fit and (steady := self._steady()):
             listed = {request.reading_id for request in self.step.requests}
-            more = [Request(i, NO_LABEL_YET, False) for i in steady if i not in listed]
+            more = [
+                Request(i, NO_LABEL_YET, False, name)
+                for i, name in steady.items()
+                if i not in listed
+            ]
             self.step = replace(self.step, requests=[*self.step.requests, *more])
         elif self._behind:
             rival = None if self._corrected else self.model
@@ -177,13 +181,15 @@ class Loop:
             raise ValueError("there is no model yet: no reading has a label")
         return self.model
 
-    def _steady(self) -> list[int]:
-        """The ids since the last fit, if these readings need none."""
+    def _steady(self) -> dict[int, str]:
+        """The model's answers to the readings since the last fit, by id, if they need no fit."""
         if not (self.model and (usual := usual_in(self.step.state))):
-            return []
+            return {}
         latest = self.history[usual.window :][: WINDOW + MOST_POSTPONED]
-        steady = usual.compare(self.model, latest.ids, latest.features).steady
-        return latest.ids[latest.ids > usual.seen].tolist() if steady else []
+        if not usual.compare(self.model, latest.ids, latest.features).steady:
+            return {}
+        new = latest[latest.ids > usual.seen]
+        return dict(zip(new.ids.tolist(), self.model.predict(new.features).tolist(), strict=True))
 
     def _evidence(self) -> Readings:
         stored = self._stored()

@@ -167,7 +167,7 @@ def in_fitted_order(estimator: object, values: Any) -> Any:
 def as_features(values: ArrayLike, dimension: int | None = None) -> Floats:
     """Check that `values` is a finite (n, dimension) matrix, and return it as floats."""
     try:
-        features = np.asarray(values, dtype=float)
+        features = np.asarray(np.ma.filled(np.asanyarray(values, dtype=float), np.nan))
     except TypeError as error:  # such as pandas' NA
         raise ValueError(f"the features must all be numbers: {error}") from None
     if features.ndim != 2 or dimension not in (None, features.shape[1]):

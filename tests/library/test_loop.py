@@ -159,3 +159,8 @@ def test_the_indexes_of_the_history_agree_with_a_scan_of_it():
         assert stored.count_classes() == len(rows.classes)
     assert rows.features[:, 0].tolist() == np.repeat(range(60), 3).tolist()
     assert "bbb" in rows.classes
+
+
+def test_a_masked_value_is_missing():
+    with pytest.raises(ValueError, match=r"features\[0\]\[1\] is nan"):
+        Loop().add(np.ma.masked_equal([[50, -999]], -999))

@@ -8,7 +8,7 @@ import pytest
 import safetensors.numpy
 
 from driftnose import wire
-from driftnose.client import Client
+from driftnose.client import Client, ServiceError
 from driftnose_service.core import limits
 from tests.simulated import gases
 
@@ -81,15 +81,12 @@ def test_a_faulty_binary_body_is_refused_with_its_cause(lab):
         assert (found, cause in reply["detail"]) == (status, True), reply
 
 
-@pytest.mark.parametrize("is_older", [False, True])
-def test_the_client_sends_arrays_in_binary_form_where_it_can(lab, is_older):
+def test_the_client_sends_arrays_in_binary_form(lab):
     lab.calibrate(*gases(12))
     (features, labels), sent = gases(6, seed=1), []
 
     def relay(request):
         sent.append(media_type := request.headers["content-type"])
-        if is_older and media_type == wire.MEDIA_TYPE:
-            return httpx.Response(415)
         path = request.url.path.removeprefix(lab.path)
         status, reply = send(lab, path, request.content, media_type)
         return httpx.Response(status, json=reply)
@@ -98,6 +95,8 @@ def test_the_client_sends_arrays_in_binary_form_where_it_can(lab, is_older):
         client.http = httpx.Client(base_url=client.url, transport=httpx.MockTransport(relay))
         answers = client.predict(np.asfortranarray(features))
         stored = client.post_many("readings", [{"features": row} for row in features])
+        with pytest.raises(ServiceError, match=r"features\[0\]\[0\]"):
+            client.predict(np.ma.masked_greater(features, 0))
     assert [answer["label"] for answer in answers] == labels.tolist()
     assert [one["prediction"]["label"] for one in stored] == labels.tolist()
-    assert sent == [wire.MEDIA_TYPE, *["application/json"] * is_older] * 2
+    assert sent == [wire.MEDIA_TYPE, wire.MEDIA_TYPE, "application/json"]

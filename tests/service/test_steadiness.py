@@ -9,7 +9,7 @@ from sqlalchemy import event
 from driftnose.loop import Loop
 from driftnose_service.jobs.refresh.worker import work_off
 from tests.api import Project
-from tests.simulated import gases
+from tests.simulated import GASES, gases
 
 SEEDS = count(1)
 
@@ -39,6 +39,7 @@ def test_steady_readings_wait_until_they_are_a_fifth_of_the_pool(settled):
         assert settled.refresh()["model_version"] == settled.version
     assert not settled.device()["behind"]
     assert (settled.asked(kind="learn"), settled.asked(kind="learn", all=True)) == ([], ids)
+    assert settled.get("/label-requests", all=True)["requests"][0]["guess"] == GASES[0]
     settled.add(*usual())
     assert settled.refresh()["model_version"] > settled.version
     assert settled.get("/versions")["versions"][0]["learned_from"]["readings"] == 183
@@ -60,13 +61,17 @@ def test_anything_else_gets_a_fit_at_once(settled, change):
     assert settled.refresh()["model_version"] > settled.version
 
 
-def test_a_sensor_that_sticks_at_a_usual_value_is_noticed_as_soon(lab):
-    lab.calibrate(*gases(150, names=["air"]))
-    features, labels = gases(20, names=["air"], seed=1)
-    features[:, 2] = features[:, 2].mean()
-    lab.add(features, labels)
+@pytest.mark.parametrize("fault", ["stuck", "dead"])
+def test_one_faulty_feature_of_many_is_noticed_as_soon(lab, fault):
+    features, labels = gases(230, names=GASES[:2], dimension=128)
+    lab.calibrate(features[:20], labels[:20])
+    lab.add(features[20:440], labels[20:440])
     lab.refresh()
-    assert lab.device()["health"] == "faulty"
+    values = {"stuck": features[-1, 2], "dead": np.linspace(0.001, 0.01, 20)}
+    features[440:, 2] = values[fault]
+    lab.add(features[440:], labels[440:])
+    lab.refresh()
+    assert lab.device()["faults"] == {"features[2]": fault}
 
 
 def test_readings_that_waited_are_learned_within_the_hour(settled, service, clock):

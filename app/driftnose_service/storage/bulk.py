@@ -6,7 +6,8 @@ from itertools import chain
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, CursorResult, Dialect, LargeBinary, Table, func, select
+from sqlalchemy import Connection, CursorResult, Dialect, LargeBinary, Table, cast, func, select
+from sqlalchemy.dialects.postgresql import REGCLASS
 from sqlalchemy.exc import DBAPIError
 
 FEW = 16  # rows; up to here one INSERT is quicker than the round trips of a COPY
@@ -30,7 +31,8 @@ def insert_numbered(connection: Connection, table: Table, rows: Rows) -> list[in
     if len(rows) <= FEW:
         [done] = _insert(connection, table, columns, "RETURNING id")
         return sorted(done.scalars())
-    next_id = func.nextval(func.pg_get_serial_sequence(table.name, "id"))
+    sequence = select(cast(func.pg_get_serial_sequence(table.name, "id"), REGCLASS))
+    next_id = func.nextval(sequence.scalar_subquery())  # which is looked up once, not for each row
     numbers = select(func.array_agg(next_id)).select_from(func.generate_series(1, len(rows)))
     ids = sorted(connection.execute(numbers).scalar_one())
     _copy(connection, table, columns | {"id": ids})

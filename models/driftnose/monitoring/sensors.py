@@ -135,11 +135,23 @@ class Watch:
         return replace(readings, features=features)
 
 
-def held_features(features: Floats) -> list[int]:
-    """Those that keep one value in nearly all of the latest readings (n, d)."""
+def faint_levels(features: Floats) -> Floats:
+    """For each feature, the size under which it seems dead, from a device's readings in order."""
+    healthy = np.abs(features[thin(np.arange(max(1, len(features) // 4)), 300)])
+    return DEAD * lower_quantile(healthy, 0.1)
+
+
+def suspect_sensors(features: Floats, faint: Floats, blocks: np.ndarray[Any, Any]) -> list[int]:
+    """Those that show a sign of a fault in nearly all of the latest readings (n, d)."""
     if len(features) < WINDOW:
         return []
-    return np.flatnonzero(_at_latest_value(features[-WINDOW:]).mean(0) >= NEARLY_ALL).tolist()
+    return np.flatnonzero(_signs(features[-WINDOW:], faint, blocks).mean(0) >= NEARLY_ALL).tolist()
+
+
+def _signs(features: Floats, faint: Floats, blocks: np.ndarray[Any, Any]) -> Bools:
+    """(readings, sensors): most of a sensor's features are frozen or faint."""
+    lifeless = _at_latest_value(features) | (np.abs(features) < faint)
+    return 2 * lifeless[:, blocks].sum(2) > blocks.shape[1]
 
 
 def _at_latest_value(features: Floats) -> Bools:
@@ -151,25 +163,16 @@ def _find_faults(
 ) -> dict[int, tuple[Place, Fault]]:
     if len(own) < WINDOW:
         return {}
-    values = own.features
-    healthy = np.abs(values[thin(np.arange(max(1, len(values) // 4)), 300)])
-    faintest = DEAD * lower_quantile(healthy, 0.1)
-
-    def signs(latest: Floats) -> Bools:
-        """(readings, sensors): most of a sensor's features are frozen or faint."""
-        lifeless = _at_latest_value(latest) | (np.abs(latest) < faintest)
-        return 2 * lifeless[:, blocks].sum(2) > blocks.shape[1]
-
-    suspects = np.flatnonzero(signs(values[-WINDOW:]).mean(0) >= NEARLY_ALL).tolist()
-    if not suspects:
+    faint = faint_levels(values := own.features)
+    if not (suspects := suspect_sensors(values, faint, blocks)):
         return {}
     if 2 * len(suspects) > len(blocks):  # clean air, or a freeze of the whole device
         return {s: (o.start, o.fault) for s, o in outages.items() if o.fault and s in suspects}
 
     found: dict[int, tuple[Place, Fault]] = {}
-    all_signs, frozen = signs(values), _at_latest_value(values[-WINDOW:])
+    signs, frozen = _signs(values, faint, blocks), _at_latest_value(values[-WINDOW:])
     for sensor in suspects:
-        sign, outage = all_signs[:, sensor], outages.get(sensor)
+        sign, outage = signs[:, sensor], outages.get(sensor)
         start = int(np.r_[0, np.cumsum(0.5 - sign)].argmax())
         if outage and outage.end and own.since(*outage.end).sum() < WINDOW:
             continue  # too soon to judge the new or recovered sensor

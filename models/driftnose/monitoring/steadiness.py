@@ -6,7 +6,7 @@ import numpy as np
 
 from driftnose.arrays import Floats, Ints, margins
 from driftnose.model import Model
-from driftnose.monitoring.sensors import WINDOW, held_features
+from driftnose.monitoring.sensors import WINDOW, Rig, faint_levels, suspect_sensors
 from driftnose.readings import Readings
 
 REFERENCE = 300  # latest readings, which show what is usual
@@ -28,13 +28,15 @@ class Usual:
     strangeness: float  # beyond this, one reading is odd
     doubt: float  # likewise
     median_strangeness: float  # beyond this, the readings have shifted
+    faint: Floats  # (features,): under this a feature seems dead
+    sensors: int
     patience: int = 0  # new readings that can wait
     seen: int = -1  # the highest id of the device's own that the fit was shown
     window: int = 0  # the id from which on the readings must be shown again
-    held: tuple[int, ...] = ()  # features that kept one value
+    suspects: tuple[int, ...] = ()  # sensors that showed a sign of a fault
 
     @classmethod
-    def of(cls, model: Model, readings: Readings, pool: float) -> "Usual":
+    def of(cls, model: Model, readings: Readings, rig: Rig, pool: float) -> "Usual":
         """`pool` counts the readings that the fit took for the device as it is now.
 
         With 0, every new reading needs a fit unless the worker is behind.
@@ -42,32 +44,40 @@ class Usual:
         strangeness, doubt = _signs(model, readings.features[-REFERENCE:])
         own = np.flatnonzero(~readings.borrowed)
         latest = readings[own[np.argsort(readings.ids[own])][-WINDOW:]]
+        faint = faint_levels(readings.features[own] if len(own) else readings.features)
+        blocks = rig.blocks(len(faint))
         rare, uncommon = np.quantile(strangeness, (RARE, UNCOMMON)).tolist()
         return cls(
             strangeness=max(rare, 1),
             doubt=max(float(np.quantile(doubt, RARE)), DOUBTFUL),
             median_strangeness=max(uncommon, DRIFTED),
+            faint=faint,
+            sensors=len(blocks),
             patience=min(int(POOL_SHARE * pool), MOST_WAITING),
             seen=int(latest.ids.max(initial=-1)),
             window=int(latest.ids[0]) if len(latest) else 0,
-            held=tuple(held_features(latest.features)),
+            suspects=tuple(suspect_sensors(latest.features, faint, blocks)),
         )
 
     def inherited(self) -> "Usual":
         """For a new device, which answers with this model until it has one of its own."""
-        return Usual(self.strangeness, self.doubt, self.median_strangeness)
+        return Usual(
+            self.strangeness, self.doubt, self.median_strangeness, self.faint, self.sensors
+        )
 
     def compare(self, model: Model, ids: Ints, features: Floats) -> "Change":
         """Takes the device's readings from the id `window` on, in the order of their arrival."""
         strangeness, doubt = _signs(model, features[ids > self.seen])
         odd = int(((strangeness > self.strangeness) | (doubt > self.doubt)).sum())
-        count, stuck = len(doubt), set(held_features(features)).difference(self.held)
+        count, blocks = len(doubt), Rig(self.sensors).blocks(len(self.faint))
+        suspects = set(suspect_sensors(features, self.faint, blocks))
         shifted = count >= FEWEST_FOR_SHIFT and (
             np.median(strangeness[-WINDOW:]) > self.median_strangeness
         )
-        if stuck or shifted or odd >= FEWEST_ODD + ODD_SHARE * count:
+        if suspects.difference(self.suspects) or shifted or odd >= FEWEST_ODD + ODD_SHARE * count:
             return Change(steady=False, need=1)
-        return Change(steady=0 < count <= self.patience and not odd, need=count / MOST_POSTPONED)
+        steady = 0 < count <= self.patience and not (odd or suspects)
+        return Change(steady, need=count / MOST_POSTPONED)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ _LATEST = walk(
 ).limit(WINDOW + MOST_POSTPONED)
 
 _UNASKED = {"rank": literal(LISTED), "kind": literal("learn"), "wanted": false()}
-_UNASKED |= {"reason": literal(NO_LABEL_YET)}
+_UNASKED |= {"reason": literal(NO_LABEL_YET), "guess": ReadingTable.prediction["label"].as_string()}
 _LIST_ON_DEMAND = insert(RequestTable).from_select(
     ["reading_id", "device_id", *_UNASKED],
     walk(select(ReadingTable.id, ReadingTable.device_id, *_UNASKED.values()), _DEVICE)
