@@ -117,10 +117,10 @@ class Learner:
         health = Health(fit.drift, watch.faults, moved, fit.suspects, calibration, disputed, unused)
         usual = None
         if model and verdict and verdict.passed:
-            # Every reading counts for amounts, faults, overlapping classes and the papers' picks.
+            # Every reading counts for amounts, faults and the papers' picks.
             patient = self.settings.strategy == "auto" and not (amounts or watch.faults or unused)
             usual = vars(
-                Usual.of(model, readings, self.rig, patient * fit.clarity * fit.pool.sum())
+                Usual.of(model, readings, self.rig, patient * fit.settled * fit.pool.sum())
             )
         state = {**state, "watch": watch.save(), "usual": usual}
         return Step(model, verdict, state, requests, report, readings.ids, fit.space, health)

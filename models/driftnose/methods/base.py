@@ -37,7 +37,7 @@ class Fit:
     survey: Survey | None = None  # of the labels that the model learned from
     classifier: Classifier | None = None  # one that is already fitted in `space`
     requests: list[Request] | None = None  # from a method that can plan its own
-    clarity: float = 0  # from such a method: 1 if the classes are well apart, and 0 if they overlap
+    settled: float = 0  # 1 if a few more readings of the usual kind would change nothing
     report: dict[str, Any] = field(default_factory=dict)
     drift: Drift | None = None  # the latest
     moved: Floats | None = None  # (features,): how far each has drifted, in deviations

@@ -119,7 +119,7 @@ class DefaultMethod:
             state=after.save(),
             survey=survey,
             requests=queue.plan(memory, posterior, outlook),
-            clarity=clarity,
+            settled=_settled(outlook, strangeness[memory.current]),
             report={
                 "method": "default",
                 "remembered": len(kept),
@@ -167,6 +167,14 @@ def _drift(memory: Memory, state: State, era: Era, strangeness: Floats) -> int |
         whole = np.isin(before, memory.readings.ids).all()
         return state.drift_began if era.continued and (whole or drifted) else None
     return int(memory.readings.ids[era.began]) if drifted else None
+
+
+def _settled(outlook: queue.Outlook, strangeness: Floats) -> float:
+    """Where classes overlap, the best request depends on the very latest readings. Where an era has
+    drifted and comes in runs, the next run may be its first sight of a class.
+    """
+    drifted = np.median(strangeness) > DRIFTED
+    return outlook.clarity * (1 - outlook.persistence if drifted else 1)
 
 
 def _view(model: Gaussians, z: Floats) -> Floats:
