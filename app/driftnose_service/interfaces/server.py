@@ -11,7 +11,7 @@ from starlette.applications import Starlette
 from threadpoolctl import threadpool_limits
 
 from driftnose_service.core import logs
-from driftnose_service.core.garbage import collect_seldom
+from driftnose_service.core.heap import tune_heap
 from driftnose_service.core.service import Service
 from driftnose_service.interfaces.application import create_app
 from driftnose_service.jobs import retention, webhook
@@ -51,7 +51,7 @@ def run(app: Starlette, listener: socket.socket) -> None:
     logs.configure()
     _allow_many_connections()
     threadpool_limits(1)  # idle BLAS threads spin, and requests are too small to parallelise
-    collect_seldom()
+    tune_heap()
     options = uvicorn.Config(
         app,
         log_config=None,

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from typer import Argument, Context, Exit, Option
 
 from driftnose import DEFAULT_URL
-from driftnose_service.core.garbage import collect_seldom
+from driftnose_service.core.heap import tune_heap
 from driftnose_service.interfaces.cli.connections import client_of
 from driftnose_service.interfaces.cli.options import DayFirst, Project, Url
 from driftnose_service.interfaces.cli.terminal import fail, printable, progress_bar, say
@@ -77,7 +77,7 @@ def import_files(
     from driftnose_service.features.imports.remote import RemoteSink
     from driftnose_service.features.imports.reports import total_of
 
-    collect_seldom()
+    tune_heap()
     given = {n: v for n, v in context.params.items() if n in ImportOptions.model_fields}
     given |= {name: _pairs(given[name]) for name in ("roles", "rename", "tags")}
     try:

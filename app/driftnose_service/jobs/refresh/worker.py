@@ -1,11 +1,8 @@
 """The process that learns, and the thread of the server that keeps it alive."""
 
-import ctypes
-import gc
 import logging
 import multiprocessing
 import os
-import platform
 import signal
 import threading
 import time
@@ -19,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from driftnose_service.core import logs
 from driftnose_service.core.config import Config
+from driftnose_service.core.heap import tune_heap
 from driftnose_service.core.lifecycle import Due, due_devices
 from driftnose_service.core.served import ModelCache
 from driftnose_service.core.service import Service
@@ -31,7 +29,6 @@ PATIENCE_SECONDS = 0.5  # then other projects' refreshes run beside a slow one
 LANES = 3
 CACHED_BYTES = 2**25  # of models; loading one again is a small part of a refresh
 BATCH = 32  # devices whose glances share a transaction
-KEPT_BYTES = {-1: 2**27, -3: 2**25}  # by glibc's M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
 
 logger = logging.getLogger(__name__)
 
@@ -89,12 +86,7 @@ def become_worker(service: Service) -> None:
     threadpool_limits(1)  # which is also faster at these sizes
     if hasattr(os, "nice"):
         os.nice(NICENESS)
-    # A fit frees and takes the same megabytes again and again. Were they handed back to the system
-    # each time, page faults would take a quarter of its time.
-    if platform.libc_ver()[0] == "glibc":
-        for option, size in KEPT_BYTES.items():
-            ctypes.CDLL(None).mallopt(option, size)
-    gc.freeze()  # the libraries' objects, which every full collection would visit
+    tune_heap()
 
 
 def _work(config: Config, alarm: Semaphore) -> None:
