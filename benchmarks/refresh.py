@@ -15,7 +15,7 @@ from benchmarks.common import milliseconds, parser_of, service, uci
 from tests.api import Project
 
 HISTORY, LABELS, EXCLUDED = 2000, 30, 100_000
-STEADY = {1: 150, 5: 100, 50: 12}  # {readings before a refresh: refreshes}
+STEADY = {1: 123, 5: 90, 50: 8}  # {readings before a refresh: refreshes}
 
 
 def main(folder, cluster, excluded):

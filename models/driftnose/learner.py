@@ -119,9 +119,7 @@ class Learner:
         if model and verdict and verdict.passed:
             # Every reading counts for amounts, faults and the papers' picks.
             patient = self.settings.strategy == "auto" and not (amounts or watch.faults or unused)
-            usual = vars(
-                Usual.of(model, readings, self.rig, patient * fit.settled * fit.pool.sum())
-            )
+            usual = vars(Usual.of(model, readings, self.rig, fit.pool, patient * fit.settled))
         state = {**state, "watch": watch.save(), "usual": usual}
         return Step(model, verdict, state, requests, report, readings.ids, fit.space, health)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftnose.arrays import Floats, Ints, margins
+from driftnose.arrays import Bools, Floats, Ints, margins
 from driftnose.model import Model
 from driftnose.monitoring.sensors import WINDOW, Rig, faint_levels, suspect_sensors
 from driftnose.readings import Readings
@@ -15,8 +15,8 @@ DOUBTFUL = 0.5  # 1 less the margin between the two likeliest classes
 DRIFTED = 0.5  # the median strangeness of readings that have drifted; 1 is unfamiliar
 FEWEST_FOR_SHIFT = 5  # new readings
 
-# New readings that can wait for a fit: a share of the pool, which so few would hardly change.
-POOL_SHARE, MOST_WAITING = 0.2, 100
+# New readings that can wait for a fit: a share of their class's pool, and so many in all.
+POOL_SHARE, MOST_WAITING = 0.2, 40
 # While a worker is behind, more can wait, and a few of them may be odd.
 MOST_POSTPONED, ODD_SHARE, FEWEST_ODD = 400, 0.1, 3
 
@@ -30,18 +30,17 @@ class Usual:
     median_strangeness: float  # beyond this, the readings have shifted
     faint: Floats  # (features,): under this a feature seems dead
     sensors: int
-    patience: int = 0  # new readings that can wait
+    patience: tuple[int, ...] | int = 0  # new readings of each class that can wait
     seen: int = -1  # the highest id of the device's own that the fit was shown
     window: int = 0  # the id from which on the readings must be shown again
     suspects: tuple[int, ...] = ()  # sensors that showed a sign of a fault
 
     @classmethod
-    def of(cls, model: Model, readings: Readings, rig: Rig, pool: float) -> "Usual":
-        """`pool` counts the readings that the fit took for the device as it is now.
-
-        With 0, every new reading needs a fit unless the worker is behind.
-        """
-        strangeness, doubt = _signs(model, readings.features[-REFERENCE:])
+    def of(cls, model: Model, readings: Readings, rig: Rig, pool: Bools, settled: float) -> "Usual":
+        """`pool` and `settled` are the fit's. If the latter is 0, no reading is steady."""
+        strangeness, doubt, answers = _signs(model, readings.features[-REFERENCE:])
+        counts = np.bincount(answers, pool[-REFERENCE:], len(model.classes))
+        patience = POOL_SHARE * settled * pool.sum() * counts / max(1, counts.sum())
         own = np.flatnonzero(~readings.borrowed)
         latest = readings[own[np.argsort(readings.ids[own])][-WINDOW:]]
         faint = faint_levels(readings.features[own] if len(own) else readings.features)
@@ -53,7 +52,7 @@ class Usual:
             median_strangeness=max(uncommon, DRIFTED),
             faint=faint,
             sensors=len(blocks),
-            patience=min(int(POOL_SHARE * pool), MOST_WAITING),
+            patience=tuple(patience.round().astype(int).tolist()),
             seen=int(latest.ids.max(initial=-1)),
             window=int(latest.ids[0]) if len(latest) else 0,
             suspects=tuple(suspect_sensors(latest.features, faint, blocks)),
@@ -67,7 +66,7 @@ class Usual:
 
     def compare(self, model: Model, ids: Ints, features: Floats) -> "Change":
         """Takes the device's readings from the id `window` on, in the order of their arrival."""
-        strangeness, doubt = _signs(model, features[ids > self.seen])
+        strangeness, doubt, answers = _signs(model, features[ids > self.seen])
         odd = int(((strangeness > self.strangeness) | (doubt > self.doubt)).sum())
         count, blocks = len(doubt), Rig(self.sensors).blocks(len(self.faint))
         suspects = set(suspect_sensors(features, self.faint, blocks))
@@ -76,7 +75,8 @@ class Usual:
         )
         if suspects.difference(self.suspects) or shifted or odd >= FEWEST_ODD + ODD_SHARE * count:
             return Change(steady=False, need=1)
-        steady = 0 < count <= self.patience and not (odd or suspects)
+        few = (np.bincount(answers, minlength=len(model.classes)) <= self.patience).all()
+        steady = 0 < count <= MOST_WAITING and bool(few) and not (odd or suspects)
         return Change(steady, need=count / MOST_POSTPONED)
 
 
@@ -88,6 +88,7 @@ class Change:
     need: float  # for a fit, from 0. Below 1 it can give way to other devices' fits
 
 
-def _signs(model: Model, features: Floats) -> tuple[Floats, Floats]:
-    z = model.scaling(features)
-    return model.strangeness(z), 1 - margins(model.head(z))
+def _signs(model: Model, features: Floats) -> tuple[Floats, Floats, Ints]:
+    """Each reading's strangeness, the doubt about its class, and that class's number."""
+    odds = model.head(z := model.scaling(features))
+    return model.strangeness(z), 1 - margins(odds), odds.argmax(1)
