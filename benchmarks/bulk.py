@@ -6,7 +6,6 @@ The rows are simulated. The yardstick is pyarrow's CSV reader on one thread, and
 insert of a unique key and a blob a row, in WAL mode, 5,000 rows a commit.
 """
 
-import argparse
 import sqlite3
 import subprocess
 import tempfile
@@ -20,7 +19,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.common import milliseconds, service
+from benchmarks.common import milliseconds, parser_of, service
 from driftnose.client import Client
 from driftnose_service.core import limits
 from tests.server import COMMAND, environment
@@ -107,10 +106,7 @@ def main(cluster, rows, features, rounds, every_mode):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--cluster", action="store_true", help="Use PostgreSQL, Redis and Celery.")
+    parser = parser_of(__doc__, needs_uci=False)
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--features", type=int, default=128)
     parser.add_argument("--rounds", type=int, default=3)

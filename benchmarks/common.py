@@ -17,11 +17,12 @@ from tests.programs import Postgres, Redis
 from tests.server import Server, running
 
 
-def parser_of(description):
+def parser_of(description, needs_uci=True):
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("folder", help="The UCI drift set.")
+    if needs_uci:
+        parser.add_argument("folder", help="The UCI drift set.")
     parser.add_argument("--cluster", action="store_true", help="Use PostgreSQL, Redis and Celery.")
     return parser
 

@@ -6,7 +6,6 @@ Each figure is in ms: the median of up to three turns, and a single one where th
 changes what the next would find. Every input is simulated.
 """
 
-import argparse
 import queue
 import socket
 import subprocess
@@ -22,7 +21,7 @@ from paho.mqtt import client as paho
 from pydantic_core import to_json
 
 from benchmarks.calls import PAGES, P, a_round, exposure, send
-from benchmarks.common import milliseconds, service
+from benchmarks.common import milliseconds, parser_of, service
 from driftnose.client import Client
 from driftnose.loop import Loop
 from tests.api import Project
@@ -265,7 +264,6 @@ def main(cluster, only):
 
 if __name__ == "__main__":
     parts = ("shapes", "traces", "monitors", "fleet", "loop")
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--cluster", action="store_true", help="Use PostgreSQL, Redis and Celery.")
+    parser = parser_of(__doc__, needs_uci=False)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     main(**vars(parser.parse_args()))

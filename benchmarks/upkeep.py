@@ -5,14 +5,13 @@ python -m benchmarks.upkeep [--cluster] [--rows 300000] [--features 128]
 A call labels at most 100,000 readings: ten to a sample, of which it names 10,000.
 """
 
-import argparse
 import subprocess
 import uuid
 from functools import partial
 
 import numpy as np
 
-from benchmarks.common import milliseconds, service
+from benchmarks.common import milliseconds, parser_of, service
 from driftnose.client import Client
 from driftnose_service.core import limits
 from tests.api import Project
@@ -70,10 +69,7 @@ def main(cluster, rows, features):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--cluster", action="store_true", help="Use PostgreSQL, Redis and Celery.")
+    parser = parser_of(__doc__, needs_uci=False)
     parser.add_argument("--rows", type=int, default=300_000)
     parser.add_argument("--features", type=int, default=128)
     main(**vars(parser.parse_args()))
