@@ -133,6 +133,8 @@ def test_waiting_messages_share_a_call_and_a_bad_one_spoils_no_other(
         for n in range(9):
             nose.send({"features": [n] if n == 5 else [n, 0], "key": f"k{n}"}, project="later")
         assert nose.replies.get(timeout=60)[1]["kept"]
+        # The bridge takes messages in order, so once it has refused this one, all nine are waiting.
+        assert not nose.ask(b"{", project="last")[1]["kept"]
         lab = Project(server.http, "later")
         replies = [nose.replies.get(timeout=60)[1] for _ in range(9)]
     assert replies.pop(5)["detail"].startswith("readings[0].features: has 1 values")
