@@ -193,7 +193,6 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
         "synchronous = FULL",
         "fullfsync = ON",  # on macOS, fsync alone leaves the data in the drive's cache
         "foreign_keys = ON",
-        f"cache_size = -{2**14}",  # KiB, so that a large commit writes each page once
         "cache_size = -24000",  # KiB; a large commit that overflows it writes pages twice
         f"journal_size_limit = {2**26}",
     ):
