@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -166,7 +167,7 @@ def _postgresql(address: URL) -> Engine:
         raise ValueError(f"it must be SQLite or PostgreSQL, not {address.get_backend_name()}")
     if not find_spec("psycopg"):
         raise ValueError("PostgreSQL needs psycopg; install driftnose with its extra 'cluster'")
-    return create_engine(
+    engine = create_engine(
         address.set(drivername="postgresql+psycopg"),
         # Detect a dead server quickly, and prepare no statement, which a pooler would lose.
         connect_args={"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 20_000}
@@ -175,6 +176,13 @@ def _postgresql(address: URL) -> Engine:
         pool_size=10,
         **_EITHER,
     )
+    event.listen(engine, "connect", _configure_postgresql)
+    return engine
+
+
+def _configure_postgresql(connection: Any, _: object) -> None:
+    """Ask for results in binary. As text, features and models would come as hexadecimal digits."""
+    connection.cursor = partial(connection.cursor, binary=True)
 
 
 def _make_private(path: Path) -> None:

@@ -1,4 +1,4 @@
-"""Know when a device must be fitted again, and find a few devices among thousands."""
+"""Know when a device needs a fit, find a few devices among thousands, and store arrays faster."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -7,6 +7,12 @@ revision = "0006"
 down_revision = "0005"
 
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+ARRAYS = {
+    "learner_states": ["state"],
+    "model_versions": ["model", "state"],
+    "readings": ["features"],
+    "traces": ["samples"],
+}
 
 
 def upgrade() -> None:
@@ -22,3 +28,12 @@ def upgrade() -> None:
         sqlite_where=where,
         postgresql_where=where,
     )
+    if _offers_lz4(op.get_bind()):  # it packs arrays about as well as the default, and far faster
+        for table, columns in ARRAYS.items():
+            for column in columns:
+                op.execute(f"ALTER TABLE {table} ALTER COLUMN {column} SET COMPRESSION lz4")
+
+
+def _offers_lz4(connection: sa.Connection) -> bool:
+    query = "SELECT 'lz4' = ANY(enumvals) FROM pg_settings WHERE name = 'default_toast_compression'"
+    return connection.dialect.name == "postgresql" and bool(connection.scalar(sa.text(query)))

@@ -20,6 +20,7 @@ from driftnose_service.features.queue.requests import about_episodes
 from driftnose_service.features.versions.pruning import keep_last_before, prune
 from driftnose_service.features.versions.setting_aside import Marks
 from driftnose_service.jobs.refresh import states
+from driftnose_service.storage.bulk import insert_whole
 from driftnose_service.storage.columns import Id
 from driftnose_service.storage.documents import Outcome, VerdictName
 from driftnose_service.storage.tables import (
@@ -34,6 +35,7 @@ from driftnose_service.storage.tables import (
 NO_LABELS = Outcome("no labels", ("No reading has a label to learn from.",))
 LAPSE_GRACE = timedelta(seconds=1)  # lets lapses that lie close together share one refresh
 
+_REQUESTS = RequestTable.metadata.tables[RequestTable.__tablename__]
 _DEVICE = bindparam("device", type_=Id)
 _DROP_PLAN = delete(RequestTable).filter_by(device_id=_DEVICE, kind="learn")
 _LAST_VERSION = (
@@ -136,7 +138,7 @@ def _replace_requests(scope: Scope, device: DeviceTable, step: Step) -> None:
         )
         planned = [request for request in planned if request.reading_id not in audited]
     if rows := [vars(request) | common | {"rank": n} for n, request in enumerate(planned)]:
-        scope.session.connection().execute(insert(RequestTable), rows)
+        insert_whole(scope.session.connection(), _REQUESTS, rows)
 
 
 def _next_lapse(scope: Scope, device: DeviceTable, planned_at: datetime) -> datetime | None:
