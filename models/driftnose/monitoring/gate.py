@@ -1,11 +1,12 @@
 """The checks that a model must pass before it is served. They use only given labels."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import bdtr
 
-from driftnose.arrays import Bools, Ints, thin
+from driftnose.arrays import Bools, Ints, Names, thin
 from driftnose.model import Model
 from driftnose.readings import Readings
 
@@ -122,16 +123,21 @@ def _collapse(candidate: Model, served: Model, readings: Readings) -> str | None
     for what, rows in (("recent", own[-CHECKED:]), ("labelled", labelled)):
         if len(rows) < FEWEST_FOR_COLLAPSE:
             continue
-        part = readings[rows]
-        names, counts = np.unique(ours := candidate.predict(part.features), return_counts=True)
-        if counts.max() < COLLAPSED * len(rows):
+        part, allowed = readings[rows], len(rows) - COLLAPSED * len(rows)
+        sample = part.features[::5]  # which mostly holds too many other answers already
+        if len(sample) - _commonest(candidate.predict(sample))[1] > allowed:
             continue
-        theirs = served.predict(part.features)
-        varied = np.unique(theirs, return_counts=True)[1].max() <= VARIED * len(rows)
+        ours, theirs = candidate.predict(part.features), served.predict(part.features)
+        name, count = _commonest(ours)
+        varied = _commonest(theirs)[1] <= VARIED * len(rows)
         justified = (ours == part.labels).sum() > (theirs == part.labels).sum()
-        if varied and not justified:
+        if len(rows) - count <= allowed and varied and not justified:
             return (
-                f"It collapses classes: it calls {counts.max()} of {len(rows)} {what} readings "
-                f"{names[counts.argmax()]}, which the served model tells apart."
+                f"It collapses classes: it calls {count} of {len(rows)} {what} readings {name}, "
+                "which the served model tells apart."
             )
     return None
+
+
+def _commonest(answers: Names) -> tuple[str, int]:
+    return Counter(answers.tolist()).most_common(1)[0]

@@ -5,7 +5,7 @@ import numpy as np
 from driftnose import gaussians
 from driftnose.arrays import Bools, Floats, Ints, margins, softmax
 from driftnose.gaussians import Gaussians, class_means, recency, scatter
-from driftnose.methods.default.eras import variety
+from driftnose.methods.default.eras import Variety
 from driftnose.methods.default.memory import Memory
 from driftnose.methods.default.spreading import Posterior
 from driftnose.methods.default.state import UNKNOWN
@@ -37,7 +37,10 @@ def fit(
 
     means, overall = (class_means(z, targets, classes, w) for w in (weights, trust))
     own = class_means(z, targets, classes, np.where(borrowed, 1e-3 * weights, trust))
-    spread = scatter(z - means[targets], weights) + p.drift_weight * scatter(z - overall[targets])
+    # The scatter around the recent means is that around the overall means, less the means' own.
+    both = weights / weights.mean() + p.drift_weight
+    spread = (1 + p.drift_weight) * scatter(z - overall[targets], both)
+    spread -= scatter(means - overall, np.bincount(targets, weights, classes).astype(float))
     steady = model(
         means + p.long_run * (own - means) + shift * (1 if borrowed.any() else 1 - p.long_run),
         spread,
@@ -85,7 +88,7 @@ def distinct(memory: Memory, z: Floats, floor: float, era: Bools) -> Bools:
     guesses, labels = memory.beliefs.guesses[guessed], memory.beliefs.labels[known]
     counts = np.bincount(guesses, minlength=classes)
     apart = np.zeros(classes, dtype=bool)
-    if len(guesses) and variety(z[guessed], z[known], labels) > p.least_variety:
+    if len(guesses) and Variety.of(z[known], labels)(z[guessed]) > p.least_variety:
         between = fit(memory, z, era | memory.teachers, floor).ambiguity(z[guessed]) > 0.5
         apart = np.bincount(guesses, between, classes) < p.most_ambiguous * (counts + 2)
     several = (apart & (counts >= 3)).sum() >= np.clip(classes, 2, 3)

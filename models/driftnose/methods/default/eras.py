@@ -1,8 +1,11 @@
 """Notice that new readings lie where none has lain: a new era begins."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from driftnose.arrays import Floats, Ints, squared_distances
+from driftnose.gaussians import class_means
 from driftnose.methods.default.memory import Memory
 
 USUAL = 0.9  # without drift, this share of readings has a neighbour within the usual distance
@@ -37,12 +40,23 @@ def era_start(memory: Memory, z: Floats, block: Ints) -> int | None:
     return int(cut) if len(ended) >= p.era_readings or calibration else None
 
 
-def variety(z: Floats, labelled: Floats, targets: Ints) -> float:
-    """How far readings z spread in the directions that part the classes, where the labels have 1.
+@dataclass(frozen=True)
+class Variety:
+    """How far readings spread in the directions that part the classes, where the labels have 1.
 
     It is near 0 for a single gas, which hardly spreads, and for noise, which spreads everywhere.
     """
-    means = np.array([labelled[targets == target].mean(0) for target in np.unique(targets)])
-    directions, total = (means - means.mean(0)).T, labelled.var(0).sum()
-    ours, theirs = ((part @ directions).var(0).sum() for part in (z, labelled))
-    return ours / max(theirs, 1e-9) * total / max(total, z.var(0).sum(), 1e-9)
+
+    directions: Floats  # (d, classes)
+    along: float  # the labelled readings' variance in those directions
+    total: float  # and in all
+
+    @classmethod
+    def of(cls, labelled: Floats, targets: Ints) -> "Variety":
+        means = class_means(labelled, targets, targets.max() + 1)[np.unique(targets)]
+        directions = (means - means.mean(0)).T
+        return cls(directions, (labelled @ directions).var(0).sum(), labelled.var(0).sum())
+
+    def __call__(self, z: Floats) -> float:
+        share = (z @ self.directions).var(0).sum() / max(self.along, 1e-9)
+        return share * self.total / max(self.total, z.var(0).sum(), 1e-9)

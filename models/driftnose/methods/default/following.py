@@ -9,7 +9,7 @@ from driftnose import gaussians
 from driftnose.arrays import Bools, Floats, Ints, softmax, thin
 from driftnose.gaussians import Gaussians, class_means, scatter, student_weights, with_ridge
 from driftnose.methods.default import clusters
-from driftnose.methods.default.eras import era_start, variety
+from driftnose.methods.default.eras import Variety, era_start
 from driftnose.methods.default.memory import Memory
 from driftnose.methods.default.state import UNKNOWN, State
 
@@ -97,7 +97,7 @@ def _explain(memory: Memory, z: Floats, floor: float, era: Bools) -> None:
     rows = thin(np.flatnonzero(era), SAMPLED)
     sample, labels = z[rows], beliefs.labels[rows]
     views = [sample]
-    if variety(sample, old, targets) > p.least_variety:
+    if Variety.of(old, targets)(sample) > p.least_variety:
         views.append((sample - sample.mean(0)) / (sample.std(0) + 1e-6) * old.std(0) + old.mean(0))
 
     unmoved, results = past.model(past.means, past.scatter), []

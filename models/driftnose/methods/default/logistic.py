@@ -22,13 +22,13 @@ def fit_logistic(
 
     Returns (d + 1, classes), with the bias in the last row. `start` has that shape too.
     """
-    x = np.column_stack([z, np.ones(len(z))])
+    x = np.column_stack([z, np.ones(len(z), z.dtype)])
     penalties = np.r_[np.full(z.shape[1], penalty), 1e-3]
     curvature = weights.sum() * (
         TYPICAL_CURVATURE * scatter(x, weights) + 1e-5 * np.eye(x.shape[1])
     )
     basis = inverse_root(curvature + np.diag(penalties))
-    inputs = np.ascontiguousarray((x @ basis).T, dtype=np.float32)
+    inputs = np.matmul(basis.T, x.T, dtype=np.float32)
     regulariser, weights = (basis.T * penalties) @ basis, weights.astype(np.float32)
     wanted = np.ascontiguousarray(onehot.T * weights, dtype=np.float32)
 
@@ -38,9 +38,9 @@ def fit_logistic(
         logits -= logits.max(0)
         odds = np.exp(np.maximum(logits, -50))
         totals, pull = odds.sum(0), v @ regulariser
-        value = float(weights @ np.log(totals)) - float((wanted * logits).sum())
+        value = float(weights @ np.log(totals)) - float(np.vdot(wanted, logits))
         gradient = (odds * (weights / totals) - wanted) @ inputs.T + pull
-        return value + (pull * v).sum() / 2, gradient.ravel()
+        return value + np.vdot(pull, v) / 2, gradient.ravel()
 
     first = np.zeros((len(basis), len(wanted))) if start is None else solve_triangular(basis, start)
     options = {"maxiter": MOST_ITERATIONS, "ftol": 1e-4}

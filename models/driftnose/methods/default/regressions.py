@@ -4,7 +4,7 @@ import numpy as np
 
 from driftnose.arrays import Bools, Floats, Ints
 from driftnose.gaussians import recency
-from driftnose.methods.default.eras import variety
+from driftnose.methods.default.eras import Variety
 from driftnose.methods.default.logistic import fit_logistic
 from driftnose.methods.default.memory import Memory
 
@@ -46,14 +46,16 @@ def _moved_to_today(memory: Memory, z: Floats, rows: Bools, targets: Ints) -> Fl
 
     Both eras must hold several gases, or the difference between them is not drift.
     """
-    p, eras, moved = memory.parameters, memory.beliefs.eras, z.copy()
+    p, eras, moved = memory.parameters, memory.beliefs.eras, z[rows]
+    variety = Variety.of(moved, targets)
 
     def mixed(era: Floats) -> bool:
-        return 2 * len(era) >= p.era_readings and variety(era, z[rows], targets) > MIXED
+        return 2 * len(era) >= p.era_readings and variety(era) > MIXED
 
     if mixed(now := z[memory.current]):
         for number in np.unique(eras[rows & ~memory.current]):
             if mixed(then := z[eras == number]):
                 gain = (now.std(0) + LEAST_DEVIATION) / (then.std(0) + LEAST_DEVIATION)
-                moved[eras == number] = (then - then.mean(0)) * gain + now.mean(0)
-    return moved[rows]
+                own = eras[rows] == number
+                moved[own] = (moved[own] - then.mean(0)) * gain + now.mean(0)
+    return moved

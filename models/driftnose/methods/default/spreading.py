@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigh
 
 from driftnose.arrays import Bools, Floats, Ints, softmax, squared_distances, thin
 from driftnose.gaussians import class_means, inverse_root, scatter, with_ridge
@@ -107,7 +108,7 @@ def _embed(z: Floats, within: Floats, ridge: float) -> Floats:
         steps = centred[rows, None] - centred[nearest[:, : count + 1 : max(1, count // 8)]]
         local = scatter(steps.reshape(-1, z.shape[1])) + 0.2 * within
         points = centred @ inverse_root(with_ridge(local, 0, ridge)).astype(np.float32)
-    return points @ np.linalg.eigh(points.T @ points)[1][:, -DIMENSIONS:]
+    return points @ eigh(points.T @ points, driver="evd")[1][:, -DIMENSIONS:]
 
 
 def _kernel(points: Floats, width: float) -> Floats:
