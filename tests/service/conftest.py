@@ -6,9 +6,9 @@ from fastapi.testclient import TestClient
 from driftnose_service.core.config import Config
 from driftnose_service.core.service import Service
 from driftnose_service.interfaces.application import create_app
-from driftnose_service.jobs.refresh.worker import work_off
 from tests.api import PAPER, Project
 from tests.simulated import gases
+from tests.working import work_off
 
 
 class Clock:

@@ -7,9 +7,9 @@ import pytest
 from sqlalchemy import event
 
 from driftnose.loop import Loop
-from driftnose_service.jobs.refresh.worker import work_off
 from tests.api import Project
 from tests.simulated import GASES, gases
+from tests.working import work_off
 
 SEEDS = count(1)
 

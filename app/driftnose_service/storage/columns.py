@@ -7,6 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 from sqlalchemy import JSON, BigInteger, DateTime, Dialect, Integer, TypeDecorator
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 from driftnose.arrays import Floats
 
@@ -28,6 +31,20 @@ class Moment(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and datetime.combine(value, value.time(), UTC)  # `replace` is slower
+
+
+class ForNumpy(FunctionElement[Any]):
+    """A `Moment` as text or microseconds, since numpy is slow to make datetime64 of a datetime."""
+
+    inherit_cache = True
+
+
+@compiles(ForNumpy)
+def _compile(element: ForNumpy, compiler: SQLCompiler, **options: Any) -> str:
+    moment = compiler.process(element.clauses, **options)
+    if compiler.dialect.name == "sqlite":
+        return moment
+    return f"CAST(date_part('epoch', {moment}) * 1e6 AS BIGINT)"
 
 
 class Document(TypeDecorator[Any]):

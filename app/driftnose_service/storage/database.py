@@ -6,7 +6,6 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -36,6 +35,7 @@ OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 LOCK_WAIT_SECONDS = 60
 STALL_SECONDS = 30  # then PostgreSQL frees the locks of a writer whose machine froze or vanished
 SETUP_LOCK = 0x6472_6966_746E  # any number that other programs are unlikely to lock
+PSYCOPG_BINARY = 1  # psycopg.pq.Format.BINARY; the package is optional
 
 # Make PostgreSQL use an index even when a large import has left its statistics stale.
 PLANNER = {"enable_bitmapscan": "off", "random_page_cost": "1.1", "jit": "off"}
@@ -61,11 +61,12 @@ class Database:
             self.engine = self._writer = _postgresql(address)
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
             self._glancer = self.engine.execution_options(isolation_level="AUTOCOMMIT")
-            # Set for each transaction, since a pooler such as PgBouncer keeps no session.
-            self._planning = select(*(func.set_config(*pair, True) for pair in PLANNER.items()))
-            self._timeouts = self._planning.add_columns(
-                func.set_config("lock_timeout", f"{LOCK_WAIT_SECONDS}s", True),
-                func.set_config("idle_in_transaction_session_timeout", f"{STALL_SECONDS}s", True),
+            event.listen(self._reader, "before_cursor_execute", _fetch_in_binary)
+            self._for_reading = _setting(**PLANNER)
+            self._for_writing = _setting(
+                **PLANNER,
+                lock_timeout=f"{LOCK_WAIT_SECONDS}s",
+                idle_in_transaction_session_timeout=f"{STALL_SECONDS}s",
             )
             return
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
@@ -95,7 +96,7 @@ class Database:
         """One consistent snapshot."""
         with Session(self._reader) as session:
             if not self.is_sqlite:
-                session.connection().execute(self._planning)
+                session.connection().exec_driver_sql(self._for_reading)
             yield session
 
     @contextmanager
@@ -112,7 +113,7 @@ class Database:
             holding.callback(turn.release)
             with self._transaction() as session:
                 if not self.is_sqlite:
-                    session.connection().execute(self._timeouts)
+                    session.connection().exec_driver_sql(self._for_writing)
                 yield session
                 postponed = self.is_sqlite and checkpoints.postpone_if_large(session.connection())
             if postponed:  # the caller goes on, and the next writer waits
@@ -167,7 +168,7 @@ def _postgresql(address: URL) -> Engine:
         raise ValueError(f"it must be SQLite or PostgreSQL, not {address.get_backend_name()}")
     if not find_spec("psycopg"):
         raise ValueError("PostgreSQL needs psycopg; install driftnose with its extra 'cluster'")
-    engine = create_engine(
+    return create_engine(
         address.set(drivername="postgresql+psycopg"),
         # Detect a dead server quickly, and prepare no statement, which a pooler would lose.
         connect_args={"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 20_000}
@@ -176,13 +177,17 @@ def _postgresql(address: URL) -> Engine:
         pool_size=10,
         **_EITHER,
     )
-    event.listen(engine, "connect", _configure_postgresql)
-    return engine
 
 
-def _configure_postgresql(connection: Any, _: object) -> None:
-    """Ask for results in binary. As text, features and models would come as hexadecimal digits."""
-    connection.cursor = partial(connection.cursor, binary=True)
+def _setting(**values: str) -> str:
+    """For one transaction, since a pooler such as PgBouncer keeps no session."""
+    calls = (f"set_config('{name}', '{value}', true)" for name, value in values.items())
+    return f"SELECT {', '.join(calls)}"
+
+
+def _fetch_in_binary(_: Connection, cursor: Any, *_statement: object) -> None:
+    """As text, features and models would come as hexadecimal digits."""
+    cursor.format = PSYCOPG_BINARY
 
 
 def _make_private(path: Path) -> None:

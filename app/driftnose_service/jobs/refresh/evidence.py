@@ -19,9 +19,9 @@ from driftnose_service.core.service import Scope
 from driftnose_service.features.queue.requests import is_askable, is_claimed
 from driftnose_service.features.versions.setting_aside import earlier_labels
 from driftnose_service.jobs.refresh.history import StoredHistory
-from driftnose_service.storage.columns import from_blob
+from driftnose_service.storage.columns import ForNumpy, from_blob
 from driftnose_service.storage.lists import is_among
-from driftnose_service.storage.tables import DeviceTable, ExclusionTable, ReadingTable
+from driftnose_service.storage.tables import DeviceTable, ReadingTable
 
 
 def _raw(**columns: Any) -> list[ColumnElement[Any]]:
@@ -29,16 +29,12 @@ def _raw(**columns: Any) -> list[ColumnElement[Any]]:
     return [type_coerce(column, NullType()).label(name) for name, column in columns.items()]
 
 
-_STORED = "id device_id measured_at received_at features sample class_id amount confirmed"
-_SHOWN = select(*_raw(**{name: getattr(ReadingTable, name) for name in _STORED.split()})).where(
-    is_among(ReadingTable.id, bindparam("ids"))
-)
-_AN_EXCLUSION = (
-    select(ExclusionTable.id)
-    .join(DeviceTable)
-    .where(DeviceTable.project_id + 0 == bindparam("project"), ExclusionTable.lifted_at.is_(None))
-    .limit(1)
-)
+_STORED = ("id", "device_id", "features", "sample", "class_id", "amount", "confirmed")
+_SHOWN = select(
+    *_raw(**{name: getattr(ReadingTable, name) for name in _STORED}),
+    ForNumpy(ReadingTable.measured_at).label("measured_at"),
+    ForNumpy(ReadingTable.received_at).label("received_at"),
+).where(is_among(ReadingTable.id, bindparam("ids")))
 _LABEL_CHANGES = select(
     func.sum(DeviceTable.label_count), func.sum(DeviceTable.corrected_revision)
 ).where(DeviceTable.project_id == bindparam("project"), DeviceTable.label_count > 0)
@@ -49,10 +45,9 @@ def load(scope: Scope, device: DeviceTable, history: StoredHistory, needs: Needs
     ids = shown_ids(history, needs.for_width(dimension := scope.project.dimension or 1))
     askable = is_askable(scope) & ReadingTable.audit.is_(None)
     query = _SHOWN.add_columns(*_raw(claimed=is_claimed(scope), askable=askable))
-    execute = scope.session.connection().execute
-    if excluding := execute(_AN_EXCLUSION, {"project": device.project_id}).first():
+    if history.excluding:
         query = query.where(~is_excluded())
-    rows = execute(query, {"ids": ids}).all()
+    rows = scope.session.connection().execute(query, {"ids": ids}).all()
     columns = dict(zip(query.selected_columns.keys(), zip(*rows, strict=True), strict=False))
 
     def column(name: str, kind: DTypeLike) -> Any:
@@ -66,7 +61,7 @@ def load(scope: Scope, device: DeviceTable, history: StoredHistory, needs: Needs
         column("class_id", object),
         column("amount", float),
     )
-    for reading, entry in earlier_labels(scope, device, ids).items() if excluding else ():
+    for reading, entry in earlier_labels(scope, device, ids).items() if history.excluding else ():
         classes[shown == reading] = entry and entry.class_id
         amounts[shown == reading] = entry.amount if entry else None
     names = {class_id: history.classes.name(class_id) or NO_LABEL for class_id in set(classes)}

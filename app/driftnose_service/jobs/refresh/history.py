@@ -5,7 +5,7 @@ from heapq import nlargest
 from itertools import pairwise
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, select
+from sqlalchemy import Boolean, Executable, bindparam, select
 
 from driftnose.history import SEARCHED
 from driftnose_service.core.class_names import ClassNames
@@ -22,7 +22,14 @@ HIGHEST_ID = 2**63 - 1
 
 # The statements are built once, since building one takes longer than running it.
 _DEVICE, _CLASS, _COUNT = (bindparam(name, type_=Id) for name in ("device", "class", "count"))
-_USABLE = select(ReadingTable.id).where(~is_excluded()).limit(_COUNT)
+_AN_EXCLUSION = (
+    select(ExclusionTable.id)
+    .join(DeviceTable)
+    .where(DeviceTable.project_id + 0 == bindparam("project"), ExclusionTable.lifted_at.is_(None))
+    .limit(1)
+)
+_EXCLUDING = bindparam("excluding", type_=Boolean)  # spares the search where there is no exclusion
+_USABLE = select(ReadingTable.id).where(~_EXCLUDING | ~is_excluded()).limit(_COUNT)
 _BY_ARRIVAL = walk(
     _USABLE.where(ReadingTable.id.between(bindparam("first"), bindparam("last"))).where(
         measured_since("renewed")
@@ -74,7 +81,8 @@ class StoredHistory:
         self.classes, self.renewed = ClassNames(scope), device.renewed_at or EARLIEST
         self._connection, self._holes = scope.session.connection(), holes
         self._known = {"device": device.id, "project": device.project_id, "renewed": self.renewed}
-        self._excluded = _widest(self._rows(_EXCLUDED_TIMES))
+        self.excluding = self._known["excluding"] = bool(self._rows(_AN_EXCLUSION))
+        self._excluded = _widest(self._rows(_EXCLUDED_TIMES)) if self.excluding else []
 
     def count_classes(self) -> int:
         return len(self.classes.current())

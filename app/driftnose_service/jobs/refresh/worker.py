@@ -57,25 +57,19 @@ class Lanes:
         ):
             return False
         work = self._running[found[0].project] = self._threads.submit(
-            _refresh, self._service, found
+            refresh_due, self._service, found
         )
         if not wait([work], PATIENCE_SECONDS).done:
             work.add_done_callback(lambda _: self._service.wake_worker())
         return True
 
 
-def work_off(service: Service) -> bool:
-    """Refresh the next due devices in this thread, if there are any."""
-    _refresh(service, found := due_devices(service, BATCH, projects=1))
-    return bool(found)
-
-
-def _refresh(service: Service, devices: list[Due]) -> None:
+def refresh_due(service: Service, devices: list[Due]) -> None:
+    """They belong to one project."""
     # Imported here so that the process that answers requests never loads scikit-learn.
     from driftnose_service.jobs.refresh.run import refresh_devices
 
-    if devices:
-        refresh_devices(service, devices[0].project, [due.device for due in devices])
+    refresh_devices(service, devices[0].project, [due.device for due in devices])
 
 
 def become_worker(service: Service) -> None:
