@@ -42,6 +42,19 @@ def test_a_sqlite_file_moves_into_another_database(start, database_url, tmp_path
     assert new.calibrate(*gases(1, seed=1))[0] > 36
 
 
+def test_restored_projects_keep_their_own_class_names(http, database_url, tmp_path):
+    one, other = labs = Project(http, "one"), Project(http, "other")
+    for lab in labs:
+        lab.calibrate(*gases(12))
+    one.post("/classes/merge", name="acetone", into="propanone")
+    file, where = tmp_path / "b.db", ("--database", database_url)
+    assert run("backup", file, *where).exit_code == 0
+    assert run("restore", file, *where, "--replace").exit_code == 0
+    assert [lab.predict(gases(1)[0])[0]["label"] for lab in labs] == ["propanone", "acetone"]
+    reading = other.add(*gases(1))[0]
+    assert "acetone" in other.get(f"/readings/{reading}")["prediction"]["probabilities"]
+
+
 def test_a_restore_does_not_revive_a_revoked_token(http, database_url, tmp_path):
     where = ("--database", database_url)
     token = run("token", "create", "leaver", "--role", "admin", *where).stdout.strip()

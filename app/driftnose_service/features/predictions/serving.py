@@ -1,6 +1,6 @@
 """Which model answers for a device, and under which class names."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from threading import Lock
 
 import numpy as np
@@ -82,7 +82,12 @@ def load_version(scope: Scope, version: int) -> Served:
     return served
 
 
-@cached(LRUCache(NAMINGS), key=lambda scope, stored: (scope.project.stamp, stored), lock=Lock())
+def _naming_key(scope: Scope, stored: tuple[str, ...]) -> Hashable:
+    """The stamp alone names no project, since a restore gives all of them the same one."""
+    return scope.project.id, scope.project.stamp, stored
+
+
+@cached(LRUCache(NAMINGS), key=_naming_key, lock=Lock())
 def _naming(scope: Scope, stored: tuple[str, ...]) -> tuple[list[str], list[int], Floats]:
     """The current names and ids of a model's classes, and the matrix that merges them.
 
