@@ -6,6 +6,7 @@ from anyio.to_thread import current_default_thread_limiter
 
 from driftnose_service.core.lifecycle import due_devices
 from driftnose_service.core.roles import ANYONE
+from driftnose_service.core.service import Service
 from driftnose_service.features.readings.commits import Pending, commit
 from driftnose_service.features.readings.schemas import ReadingsIn
 from driftnose_service.jobs.refresh import run
@@ -103,7 +104,7 @@ def test_writes_that_wait_for_a_long_one_hold_up_no_prediction(start):
         ]
         eventually(lambda: not threads.available_tokens)
         service.keyring.forget()
-        assert pool.submit(lab.accuracy, *gases(1)).result(timeout=10) == 1
+        assert pool.submit(lab.accuracy, *gases(100)).result(timeout=40) == 1
     assert len({done.result()["readings"][0]["id"] for done in posts}) == 45
 
 
@@ -118,15 +119,17 @@ def test_a_write_that_waits_too_long_is_a_503(start, monkeypatch, same_process):
 
 @pytest.mark.system
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
-def test_a_replica_that_freezes_in_a_write_loses_its_lock(lab, start, monkeypatch):
+def test_a_replica_that_freezes_in_a_write_loses_its_lock(lab, service, monkeypatch):
     def freeze():
-        with start().app.state.service.write("lab") as scope:
+        with replica.write("lab") as scope:
             scope.project.dimension = 7
             lab.add(*gases(1))
 
-    monkeypatch.setattr(database, "STALL_SECONDS", 0.5)
+    monkeypatch.setattr(database, "STALL_SECONDS", 1)
+    replica = Service(service.config)  # it does not migrate, which would also count as a stall
     with pytest.raises(database.OUTAGES):
         freeze()
+    replica.database.close()
     assert (lab.get("")["dimension"], lab.device()["readings"]) == (8, 3)
 
 

@@ -1,7 +1,8 @@
 """Turn every result and every refusal into a reply."""
 
+import asyncio
 import logging
-from collections.abc import Iterator
+from collections.abc import AsyncIterator
 from typing import Any
 
 import numpy as np
@@ -38,13 +39,17 @@ def reply_of(result: Any) -> Response:
     return Response(to_json(result), media_type="application/json")
 
 
-def _pieces(fields: dict[str, Any]) -> Iterator[bytes]:
-    """Runs in a thread. An event loop that never idles would keep the GIL from all threads."""
+async def _pieces(fields: dict[str, Any]) -> AsyncIterator[bytes]:
+    """Serialises in a thread, since an event loop that never idles keeps the GIL from all threads.
+
+    The thread is asyncio's, since writes that wait for a lock can take up all of Starlette's.
+    """
     name, items = next(iter(fields.items()))
     opening, _, closing = to_json(fields | {name: []}).partition(b"[")
     size = PIECE if isinstance(items, list) else max(1, PIECE_VALUES // items[0].size)
     for start in range(0, len(items), size):
-        piece = to_json(items[start : start + size], fallback=np.ndarray.tolist)
+        some = items[start : start + size]
+        piece = await asyncio.to_thread(to_json, some, fallback=np.ndarray.tolist)
         yield (b"," if start else opening + b"[") + piece[1:-1]
     yield closing
 
