@@ -1,4 +1,5 @@
 import json
+import logging
 import queue
 import subprocess
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from driftnose_service.interfaces.mqtt.session import Session
 from tests.api import Project
 from tests.pages import assert_shows, blocks, run_shell
 from tests.programs import Mosquitto
@@ -171,6 +173,18 @@ def test_each_message_counts_once(broker, nose, server, tmp_path):
             stored_up_to(9)
             stored_up_to(10)
     assert lab.device("nose")["readings"] == 316
+
+
+def test_a_message_that_comes_while_a_bridge_subscribes_counts_once(
+    broker, nose, monkeypatch, caplog
+):
+    monkeypatch.setattr(Client, "unsubscribe", lambda *_: None)  # it has not arrived yet
+    session = Session(f"mqtt://127.0.0.1:{broker.port}", "driftnose", "bridge", "group")
+    with caplog.at_level(logging.INFO), session:
+        eventually(lambda: "subscribed" in caplog.messages)
+        for payload in (b"1", b"2"):
+            nose.send(payload)
+        assert [session.inbox.get(timeout=60).payload for _ in range(2)] == [b"1", b"2"]
 
 
 def test_a_boards_rows_raise_a_first_alarm(broker, server, tmp_path):

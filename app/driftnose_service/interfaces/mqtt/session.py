@@ -19,6 +19,7 @@ from driftnose_service.interfaces.mqtt.messages import Delivery
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 FOR_EVER = 0xFFFFFFFF  # as a session's expiry interval
+FOR_RETAINED = 1  # identifies the brief subscription that fetches the retained messages
 CONFIRM_SECONDS = 5.0
 MOST_WAITING = 10_000  # unacknowledged messages, and as many at QoS 0
 
@@ -28,6 +29,12 @@ logger = logging.getLogger(__name__)
 def _send_at_once(_: Client, _data: Any, connection: Any) -> None:
     """Nagle's algorithm would hold a reply back for 40 ms, behind the last acknowledgement."""
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+
+
+def _is_copy(message: MQTTMessage) -> bool:
+    """Whether it is live and came by the brief subscription, so the shared one brings it too."""
+    subscriptions = getattr(message.properties, "SubscriptionIdentifier", ())
+    return not message.retain and subscriptions == [FOR_RETAINED]
 
 
 class Session:
@@ -43,6 +50,7 @@ class Session:
         self._filters = [f"{self.prefix}/+/+/{kind}" for kind in ("readings", "traces")]
         self.inbox = queue.Queue[Delivery]()
         self._connection, self._unreliable = 0, threading.Semaphore(MOST_WAITING)
+        self._last_subscription: int | None = None  # its packet id
         self._mqtt = self._client(MQTTProtocolVersion.MQTTv5)
 
     def __enter__(self) -> None:
@@ -110,22 +118,30 @@ class Session:
             return self.__enter__()
         if reason.is_failure:
             return logger.error("the broker refuses the connection: %s", reason)
-        shares = modern and getattr(offers, "SharedSubscriptionAvailable", True)
-        if not shares or not flags.session_present:  # a shared one brings no retained message
-            client.subscribe([(topic, 1) for topic in self._filters])
-        if shares:
-            client.subscribe([(f"$share/{self._group}/{topic}", 1) for topic in self._filters])
-            client.unsubscribe(self._filters)
+        if not (modern and getattr(offers, "SharedSubscriptionAvailable", True)):
+            return self._subscribe(client, "")
+        self._subscribe(client, f"$share/{self._group}/")
+        if not flags.session_present:  # a shared subscription brings no retained message
+            marked: Any = Properties(PacketTypes.SUBSCRIBE)  # type: ignore[no-untyped-call]
+            if getattr(offers, "SubscriptionIdentifierAvailable", True):
+                marked.SubscriptionIdentifier = FOR_RETAINED
+            self._subscribe(client, "", marked)
+        client.unsubscribe(self._filters)
+
+    def _subscribe(self, client: Client, share: str, properties: Properties | None = None) -> None:
+        topics = [(share + topic, 1) for topic in self._filters]
+        _, self._last_subscription = client.subscribe(topics, properties=properties)
 
     def _disconnected(self, *_: Any) -> None:
         self._connection += 1
 
     def _subscribed(
-        self, _: Client, _data: Any, _id: int, reasons: list[ReasonCode], _more: Any
+        self, _: Client, _data: Any, packet_id: int, reasons: list[ReasonCode], _more: Any
     ) -> None:
         if any(reason.is_failure for reason in reasons):
             return logger.error("the broker refuses the subscription")
-        logger.info("subscribed")
+        if packet_id == self._last_subscription:
+            logger.info("subscribed")
 
     def _received(self, _: Client, _data: Any, message: MQTTMessage) -> None:
         if not message.qos and not self._unreliable.acquire(blocking=False):
@@ -139,7 +155,7 @@ class Session:
             redelivered=bool(message.dup),
             retained=bool(message.retain),
         )
-        if delivery.payload:
+        if delivery.payload and not _is_copy(message):  # an empty one clears a retained message
             self.inbox.put(delivery)
-        else:  # this clears a retained message
+        else:
             self.acknowledge(delivery)
