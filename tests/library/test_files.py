@@ -257,6 +257,22 @@ def test_what_cannot_be_read_is_named(name, content, cause):
         only_part(name, content)
 
 
+@pytest.mark.parametrize(
+    ("usual", "odd", "cause"),
+    [
+        ("{},{},{},,", "300,520,,", "line 10: it has 4 cells, not 5"),
+        ("{},{},{},tea,", "300,520,tea,", "line 10: it has 4 cells, not 5"),
+        ("{},{},{},tea,ok", "300,520,tea,", "line 10: it has 4 cells, not 5"),
+        ("{},{},{},tea,", "300,,520,tea,", "line 10, column MQ3: a value is missing"),
+        ("{},{},{}", "300,410,", "line 10, column MQ4: a value is missing"),
+    ],
+)
+def test_no_column_is_blamed_in_a_row_that_is_shorter_than_the_others(usual, odd, cause):
+    above = "MQ2,MQ3,MQ4,label,note\n" + (rows := each(usual, TABLE))
+    with pytest.raises(Fault, match=cause):
+        only_part("a.csv", f"{above}{odd}\n{rows}")
+
+
 def test_labels_amounts_and_missing_values():
     cells = ["1.0", "1", "nan", "#N/A", "-", "Pending", "1.5", "2"]
     rows = [[*v, label, 5 * n] for n, (v, label) in enumerate(zip(TABLE, cells, strict=True))]

@@ -18,17 +18,19 @@ BLOCK_ROWS, BLOCK_CELLS = 5000, 200_000
 class Block:
     lines: list[int]
     cells: pa.StringArray  # row after row
+    flaws: dict[int, str]  # of its rows, by line
 
     @classmethod
     def of(cls, pieces: Iterable[Row | Stretch]) -> Self:
-        lines, arrays = list[int](), []
+        lines, arrays, flaws = list[int](), [], dict[int, str]()
         for _, group in groupby(pieces, type):
             some = list(group)
             lines += chain.from_iterable(piece.lines for piece in some)
             arrays += [piece.cells.flatten() for piece in some if isinstance(piece, Stretch)]
             if cells := list(chain.from_iterable(p.cells for p in some if isinstance(p, Row))):
                 arrays.append(pa.array(cells, pa.string()))
-        return cls(lines, pa.concat_arrays(arrays))
+            flaws |= {row.line: row.flaw for row in some if isinstance(row, Row) and row.flaw}
+        return cls(lines, pa.concat_arrays(arrays), flaws)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -50,7 +52,7 @@ class Block:
 
     def only(self, positions: Ints) -> "Block":
         lines = [self.lines[position] for position in positions]
-        return Block(lines, self._cells_at(positions, np.arange(self.width)))
+        return Block(lines, self._cells_at(positions, np.arange(self.width)), self.flaws)
 
     def _cells_at(self, positions: Ints, columns: Ints) -> pa.StringArray:
         return self.cells.take(np.add.outer(positions * self.width, columns).ravel())

@@ -65,9 +65,9 @@ class Numbers:
         if (values := self._plain(block.pick([n]))) is not None:
             return values
         cells = zip(block.column(n), block.lines, strict=True)
-        return np.array([self._cell(cell.strip(), line, n) for cell, line in cells])
+        return np.array([self._cell(cell.strip(), line, n, block.flaws) for cell, line in cells])
 
-    def _cell(self, cell: str, line: int, n: int) -> float:
+    def _cell(self, cell: str, line: int, n: int, flaws: dict[int, str]) -> float:
         if cell in self.missing or (n in self.optional and cell.casefold() in NOTHING):
             return np.nan
         if cell.casefold() in NOTHING and NOTHING.intersection(map(str.casefold, self.missing)):
@@ -78,6 +78,8 @@ class Numbers:
                 raise ValueError(f"{cell!r} is not in {self.units[n]}, as the cells above it are")
             return parse_number(number, self.mark)
         except ValueError as error:
+            if line in flaws:
+                raise Fault(flaws[line], f"line {line}") from None
             hint = f"; --missing {shlex.quote(cell[:40] or 'nan')} skips such rows"
             raise self.fault(line, n, error if looks_numeric(cell) else f"{error}{hint}") from None
 

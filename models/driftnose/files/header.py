@@ -22,6 +22,7 @@ class Shape:
 
     width: int  # up to the last cell that is filled
     cells: int  # the fewest that such a row has
+    usual_cells: int  # with the blank ones at its end
     numeric: list[int]  # the columns of numbers
     opens_with_value: bool  # the first column holds numbers or times
 
@@ -36,7 +37,7 @@ class Shape:
         columns = [[row[n] for row in full] for n in range(width)]
         numeric = [n for n, column in enumerate(columns) if is_numeric(column)]
         opens = 2 * sum(map(is_value, columns[0])) > len(full)
-        return cls(width, min(width, cells), numeric, opens)
+        return cls(width, min(width, cells), cells, numeric, opens)
 
     def is_reading(self, row: Row) -> bool:
         cells = row.cells

@@ -40,6 +40,7 @@ class Row(NamedTuple):
     stamp: str = ""  # when a serial monitor received it
     unended: bool = False  # no line break follows, so it may be cut off
     aside: bool = False  # it is known to hold no reading
+    flaw: str = ""  # to blame for a bad value, since its cells may be in the wrong columns
 
     @property
     def filled(self) -> int:

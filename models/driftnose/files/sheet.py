@@ -102,17 +102,24 @@ def sheet_of(
     def rows(passed: PassedOver) -> Iterator[Row | Stretch]:
         pieces = rows_in(read()) if stamped else _sorted_out(read(), shape, width, cut or last)
         for row in _readings(pieces, shape, header, last, cut, passed):
-            if isinstance(row, Row) and (len(cells := row.cells) != width or stamped):
-                if row.filled > width or len(cells) < shape.cells:
-                    raise Fault(f"it has {row.filled} cells, not {width}", f"line {row.line}")
-                cells = cells[:width] + [""] * (width - len(cells)) + [row.stamp] * stamped
-                yield Row(row.line, cells)
+            if isinstance(row, Row) and (len(row.cells) != width or stamped):
+                yield _fitted(row, shape, width, stamped)
             else:
                 yield row
 
     own = header or names_beside(readings, shape, width)
     columns = own or [f"column {n}" for n in range(1, width + 1)]
     return Sheet([*columns, *[STAMP] * stamped], bool(own), rows, separator)
+
+
+def _fitted(row: Row, shape: Shape, width: int, stamped: bool) -> Row:
+    """With blank cells added to its end or cut from it, and then its stamp."""
+    count = len(row.cells) if len(row.cells) <= width else max(row.filled, width)
+    flaw = f"it has {count} cells, not {width}"
+    if count > width or len(row.cells) < shape.cells:
+        raise Fault(flaw, f"line {row.line}")
+    cells = row.cells[:width] + [""] * (width - count) + [row.stamp] * stamped
+    return Row(row.line, cells, flaw=flaw if count < min(width, shape.usual_cells) else "")
 
 
 def _sorted_out(
