@@ -58,6 +58,17 @@ def drifted(server, name):
     return lab
 
 
+def next_page(page):
+    """Waits on leaving until another page has loaded. Its text shows before its scripts run."""
+    return page.expect_event("load")
+
+
+def stop_timers(page):
+    """Then no notice fades, nothing polls, and the desk waits for a refresh however slow it is."""
+    page.clock.install(time=0)
+    page.clock.pause_at(3600)
+
+
 def shown(page):
     expect(page.locator("#desk:not([aria-busy]) article")).to_be_visible()
     return int(page.locator("article").get_attribute("data-reading"))
@@ -73,7 +84,8 @@ def test_a_newcomer_creates_a_project_and_uploads_a_file(visit, tmp_path):
         page = visit("/", empty.url)
         expect(page.get_by_text("Start the demo")).to_be_visible()
         page.get_by_label("New project").fill("bench")
-        page.keyboard.press("Enter")
+        with next_page(page):
+            page.keyboard.press("Enter")
         page.get_by_label("Files", exact=True).set_input_files(tmp_path / "a.csv")
         page.get_by_role("button", name="Check first").click()
         expect(page.locator("#reports")).to_contain_text("2 features: a, b")
@@ -101,7 +113,9 @@ def test_a_column_in_doubt_gets_its_role_from_the_first_rows(visit, server, tmp_
 
 def test_label_by_keyboard_undo_see_a_new_version_and_roll_back(visit, server):
     lab = drifted(server, "keys")
-    page, served = visit("/projects/keys/label"), lab.device()["model_version"]
+    page, served = visit("/signin"), lab.device()["model_version"]
+    stop_timers(page)
+    page.goto("/projects/keys/label")
     first = shown(page)
     page.keyboard.press("2")
     expect(page.locator("#changes")).to_contain_text(re.compile(r"Labelled ethanol. Version \d+"))
@@ -121,7 +135,8 @@ def test_label_by_keyboard_undo_see_a_new_version_and_roll_back(visit, server):
 
     page.goto("/projects/keys/devices/default")
     assert int(page.locator("#served").inner_text()) > served
-    page.get_by_role("button", name="Roll back").nth(-2).click()
+    with next_page(page):
+        page.get_by_role("button", name="Roll back").nth(-2).click()
     expect(page.locator("#served")).to_have_text(str(served))
     page.get_by_role("button", name="Pin", exact=True).last.click()
     expect(page.locator("#served")).to_contain_text("pinned")
@@ -147,7 +162,8 @@ def test_markup_shows_as_text(visit, server):
     ids = lab.add(*gases(20, drift=2.5), device=MARKUP, sample=MARKUP, metadata={MARKUP: MARKUP})
     lab.refresh(MARKUP)
     page = visit("/")
-    page.get_by_role("link", name=MARKUP).click()
+    with next_page(page):
+        page.get_by_role("link", name=MARKUP).click()
     page.get_by_role("button", name="Pin", exact=True).first.click()
     expect(page.locator("#served")).to_contain_text("pinned")
     expect(page.locator("#drift .legendtext").first).to_have_text(MARKUP)
@@ -161,16 +177,20 @@ def test_markup_shows_as_text(visit, server):
 def test_correct_a_label_and_edit_settings_and_classes(visit, server):
     lab = drifted(server, "edit")
     page = visit(f"/projects/edit/readings/{min(lab.truth)}", expected="422")
+    stop_timers(page)
     page.get_by_role("combobox", name="Label").fill("toluene")
-    page.keyboard.press("Enter")
+    with next_page(page):
+        page.keyboard.press("Enter")
     expect(page.locator("#label")).to_have_text("toluene")
 
-    page.get_by_role("link", name="Settings").click()
+    with next_page(page):
+        page.get_by_role("link", name="Settings").click()
     page.get_by_label("Daily budget").fill("-1")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("Daily budget: ")
     page.get_by_label("Daily budget").fill("0")
-    page.keyboard.press("Enter")
+    with next_page(page):
+        page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("saved")
     page.get_by_label("Rename or merge").select_option("acetone")
     page.locator("[name=into]").fill("propanone")
@@ -178,6 +198,7 @@ def test_correct_a_label_and_edit_settings_and_classes(visit, server):
     expect(page.get_by_role("link", name="propanone")).to_be_visible()
     assert (lab.get("")["daily_budget"], lab.get("")["strategy"]) == (0, "al-dc-er")
 
+    page.clock.resume()
     page.get_by_role("link", name="Label", exact=True).click()
     expect(page.get_by_text("Nothing more is needed")).to_be_visible()
     page.get_by_role("link", name="API").click()
@@ -247,9 +268,10 @@ def test_a_desk_keeps_its_request_its_lease_and_its_undo(visit, server):
 def test_a_card_that_fails_to_load_is_given_back(visit, server):
     lab, page = drifted(server, "broken"), visit("/signin", expected="500")
     page.route(re.compile(r"/label/\d+"), lambda route: route.fulfill(status=500))
+    stop_timers(page)
     page.goto("/projects/broken/label")
     expect(page.get_by_role("alert")).to_contain_text("500")
-    eventually(lambda: not leases(lab))
+    assert not leases(lab)
 
 
 def test_runs_are_excluded_with_their_reasons_and_lifted(visit, server):
@@ -257,7 +279,8 @@ def test_runs_are_excluded_with_their_reasons_and_lifted(visit, server):
     ids = lab.calibrate(*gases(4), measured_at="2026-03-01T09:00:00.5Z")
     page = visit(f"/projects/runs/readings/{ids[0]}")
     page.get_by_label("Note").fill("spilt")
-    page.get_by_role("button", name="Exclude from learning").dblclick()
+    with next_page(page):
+        page.get_by_role("button", name="Exclude from learning").dblclick()
     expect(page.locator("main")).to_contain_text("Excluded: spilt")
     page.get_by_label("Note").fill("wrong vial")
     page.get_by_role("button", name="Withdraw").click()
@@ -267,16 +290,19 @@ def test_runs_are_excluded_with_their_reasons_and_lifted(visit, server):
     for reading in ids[1:3]:
         page.get_by_label(f"Select reading {reading}", exact=True).check()
     page.get_by_label("Note or reason").fill("damp")
-    page.get_by_role("button", name="Exclude the selected").click()
+    with next_page(page):
+        page.get_by_role("button", name="Exclude the selected").click()
     expect(page.locator("tbody .tag", has_text="excluded")).to_have_count(3)
-    page.get_by_role("link", name="Exclude a range").click()
+    with next_page(page):
+        page.get_by_role("link", name="Exclude a range").click()
     for field, value in (
         ("From", "2026-03-01T08:00"),
         ("To", "2026-03-01T09:00"),
         ("Reason", "leak"),
     ):
         page.get_by_label(field).fill(value)
-    page.get_by_role("button", name="Exclude the range").click()
+    with next_page(page):
+        page.get_by_role("button", name="Exclude the range").click()
     expect(page.get_by_role("cell", name="leak")).to_be_visible()
     assert lab.get(f"/readings/{ids[-1]}")["excluded"]
     page.get_by_role("button", name="Lift").first.click()
@@ -295,7 +321,8 @@ def test_settings_ask_by_name_and_refuse_what_does_not_exist(visit, server):
     expect(page.get_by_role("alert")).to_contain_text("Background class: there is no class 'aire'")
     page.get_by_label("Rename or merge").select_option("toluene")
     page.locator("[name=into]").fill("Ethanol")
-    page.keyboard.press("Enter")
+    with next_page(page):
+        page.keyboard.press("Enter")
     expect(page.get_by_role("cell", name="24")).to_be_visible()
     assert "“toluene” (12 labelled readings) into “ethanol” (12 labelled readings)" in asked[0]
 
@@ -335,7 +362,8 @@ def test_a_device_page_follows_the_refresh_and_its_map_steps_through_time(visit,
     page.get_by_label("Step through time").fill("0")
     expect(page.locator("output")).to_contain_text(" to ")
     page.locator("[name=sensor]").select_option("s3")
-    page.get_by_role("button", name="Was replaced").click()
+    with next_page(page):
+        page.get_by_role("button", name="Was replaced").click()
     expect(page.locator("#unused")).to_contain_text("still unused")
     expect(page.locator("#unused")).to_contain_text("5 more readings of ethanol")
     expect(page.locator("#story")).to_contain_text("Give it acetone, ethanol, toluene")
@@ -353,7 +381,8 @@ def test_an_episode_is_labelled_with_its_amount_on_a_phone(visit, server):
     page = visit("/projects/monitor/episodes", viewport={"width": 390, "height": 800})
     page.get_by_placeholder("Class").first.fill("smoke")
     page.get_by_placeholder("Peak").first.fill("40")
-    page.keyboard.press("Enter")
+    with next_page(page):
+        page.keyboard.press("Enter")
     expect(page.locator("tbody")).to_contain_text("smoke labelled")
     assert page.evaluate(NOTHING_OFF_SCREEN)
     page.locator("tbody a").first.click()
