@@ -21,7 +21,9 @@ TOKEN = "a-token-that-is-long-enough-for-an-admin"
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("bench"), token=TOKEN) as running:
+    """It refreshes only on request, as the library does, however long a run takes."""
+    waits = {"label_delay_seconds": 3600, "refresh_interval_seconds": 3600}
+    with Server(tmp_path_factory.mktemp("bench"), token=TOKEN, **waits) as running:
         running.http.put("/v1/projects/theirs").raise_for_status()
         before = running.http.get("/v1/projects").json()
         running.is_as_before = lambda: running.http.get("/v1/projects").json() == before

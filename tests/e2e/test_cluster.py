@@ -3,10 +3,10 @@
 import os
 import ssl
 import subprocess
-import time
 from contextlib import ExitStack
 
 import psutil
+import psycopg
 import pytest
 import redis
 import yaml
@@ -21,6 +21,8 @@ from tests.simulated import gases
 
 pytestmark = pytest.mark.system
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+WAITING_TO_PUBLISH = """SELECT pid FROM pg_locks WHERE NOT granted
+    AND relation = 'model_versions'::regclass"""
 
 
 def test_the_compose_file_is_valid_and_has_no_default_password(tmp_path):
@@ -84,16 +86,14 @@ def test_replicas_and_workers_share_the_work_and_outlive_losses(cluster):
             seed + 1
         ] * 2
 
-    # Both workers die while one of them is in the middle of a long refresh.
-    idle = [psutil.Process(worker.pid).cpu_times().user for worker in workers]
-    one.add(*gases(900, seed=9), labelled=True)
-    while all(
-        psutil.Process(w.pid).cpu_times().user < t + 0.2 for w, t in zip(workers, idle, strict=True)
-    ):
-        assert one.device()["behind"]
-        time.sleep(0.02)
-    for worker in workers:
-        worker.kill()
+    # Both workers die while one of them is publishing, held there by a lock.
+    with psycopg.connect(settings["DATABASE"]) as holder:
+        holder.execute("LOCK TABLE model_versions IN SHARE MODE")
+        one.add(*gases(9, seed=9), labelled=True)
+        eventually(lambda: holder.execute(WAITING_TO_PUBLISH).fetchone())
+        for worker in workers:
+            worker.kill()
+            worker.wait()
     assert one.device()["behind"]
     start_worker()
     eventually(lambda: not other.device()["behind"])

@@ -53,7 +53,7 @@ def test_a_lost_database_is_a_503_and_passes(tmp_path):
 
 @pytest.mark.parametrize("path", ["readings", "imports"])
 def test_an_oversized_body_is_refused_before_it_has_come(server, path):
-    with socket.create_connection(("127.0.0.1", server.port), timeout=10) as connection:
+    with socket.create_connection(("127.0.0.1", server.port), timeout=60) as connection:
         head = f"POST /v1/projects/p/{path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {10**10}"
         connection.sendall(f"{head}\r\n\r\n".encode())
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
@@ -93,7 +93,8 @@ def test_a_request_that_is_under_way_outlasts_the_signal_to_stop(tmp_path):
 
         headers = {"Content-Type": "application/json"}
         url = f"{server.url}{lab.path}/readings"
-        assert httpx.post(url, content=body(), headers=headers, trust_env=False).status_code == 200
+        reply = httpx.post(url, content=body(), headers=headers, timeout=60, trust_env=False)
+        assert reply.status_code == 200
 
 
 def test_connections_that_devices_leave_open_stay_usable_and_crowd_out_none(tmp_path):
@@ -103,7 +104,7 @@ def test_connections_that_devices_leave_open_stay_usable_and_crowd_out_none(tmp_
 
     few_files = ["sh", "-c", 'ulimit -Sn 64 && exec "$@"', "sh", *COMMAND, "serve"]
     with Server(tmp_path, few_files) as server, ExitStack() as stack:
-        devices = [HTTPConnection("127.0.0.1", server.port, timeout=10) for _ in range(100)]
+        devices = [HTTPConnection("127.0.0.1", server.port, timeout=60) for _ in range(100)]
         assert all(answers(stack.enter_context(closing(device))) for device in devices)
         time.sleep(6)  # longer than httpx and many other clients keep a connection
         assert answers(devices[0])

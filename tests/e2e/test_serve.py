@@ -36,6 +36,13 @@ def test_al_dc_recovers_from_real_drift_exactly_as_the_library_does(server, uci)
     np.testing.assert_allclose(served, loop.predict_proba(features), atol=1e-6)
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def test_it_learns_with_no_call_and_outlives_its_worker_and_a_kill(tmp_path):
     with Server(tmp_path, refresh_interval_seconds=1, label_delay_seconds=0.1) as server:
         lab = Project(server.http, **PAPER)
@@ -47,7 +54,7 @@ def test_it_learns_with_no_call_and_outlives_its_worker_and_a_kill(tmp_path):
         worker = server.worker()
         lab.label(asked)
         server.process.kill()
-        eventually(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+        eventually(lambda: has_ended(worker))
 
     with Server(tmp_path) as server:
         lab.http = server.http

@@ -11,7 +11,11 @@ from tests.api import Project
 from tests.simulated import GASES, gases
 from tests.working import work_off
 
-SEEDS = count(1)
+
+@pytest.fixture(autouse=True)
+def _own_seeds():
+    """A test's readings do not depend on which tests ran before it."""
+    usual.seeds = count(1)
 
 
 @pytest.fixture
@@ -24,7 +28,10 @@ def settled(lab):
 
 def usual(each=1):
     """Closer to their gases' centres than most readings are."""
-    (features, labels), centres = gases(each, seed=next(SEEDS)), gases(50)[0].reshape(50, 3, -1)
+    (features, labels), centres = (
+        gases(each, seed=next(usual.seeds)),
+        gases(50)[0].reshape(50, 3, -1),
+    )
     return (features + np.tile(centres.mean(0), (each, 1))) / 2, labels
 
 
