@@ -8,7 +8,7 @@ from sqlalchemy.orm import InstrumentedAttribute, defer
 
 from driftnose_service.core.errors import Conflict, Location, NotFound
 from driftnose_service.core.service import Scope
-from driftnose_service.storage.chunks import chunked
+from driftnose_service.storage.lists import is_among
 from driftnose_service.storage.tables import DeviceTable, ExclusionTable, LabelTable, ReadingTable
 
 _NAMED = select(DeviceTable).filter_by(project_id=bindparam("project"), name=bindparam("name"))
@@ -74,8 +74,7 @@ def get_readings(scope: Scope, ids: Sequence[int]) -> list[ReadingTable]:
 
 
 def readings_by_id(scope: Scope, ids: Sequence[int]) -> dict[int, ReadingTable]:
-    queries = (select(ReadingTable).where(ReadingTable.id.in_(part)) for part in chunked(ids))
-    rows = (row for query in queries for row in scope.session.scalars(query))
+    rows = scope.session.scalars(select(ReadingTable).where(is_among(ReadingTable.id, ids)))
     return {row.id: row for row in rows if row.project_id == scope.project.id}
 
 

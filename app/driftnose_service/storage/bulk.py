@@ -1,4 +1,4 @@
-"""Insert or find many rows at once, in the way that is fastest on each database."""
+"""Insert many rows at once, in the way that is fastest on each database."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -48,19 +48,6 @@ def insert_whole(connection: Connection, table: Table, rows: Rows) -> None:
         _copy(connection, table, columns)
 
 
-def find_ids(
-    connection: Connection, table: Table, names: Sequence[str], wanted: Sequence[tuple[Any, ...]]
-) -> list[int]:
-    """The rows whose columns `names` hold any of these tuples of numbers and text.
-
-    A join looks each up in an index, where SQLite would scan the table for an IN of tuples.
-    """
-    same = " AND ".join(f"found.{name} = wanted.column{n}" for n, name in enumerate(names, 1))
-    ending = f") AS wanted CROSS JOIN {table.name} AS found WHERE {same}"
-    results = _with_values(connection, "SELECT found.id FROM (", wanted, ending)
-    return [row_id for result in results for (row_id,) in result.all()]
-
-
 def _bound(dialect: Dialect, table: Table, rows: Rows, leaving: str = "") -> Columns:
     """Converts a value that all rows share only once, and leaves out a column of nulls."""
     columns = {}
@@ -90,20 +77,13 @@ def _binders(dialect: Dialect, table: Table) -> dict[str, Callable[[Any], Any] |
 def _insert(
     connection: Connection, table: Table, columns: Columns, ending: str = ""
 ) -> Iterator[CursorResult[Any]]:
-    opening = f"INSERT INTO {_target(connection.dialect, table, columns)}"
-    return _with_values(connection, opening, list(zip(*columns.values(), strict=True)), ending)
-
-
-def _with_values(
-    connection: Connection, opening: str, rows: Sequence[tuple[Any, ...]], ending: str
-) -> Iterator[CursorResult[Any]]:
-    """Run a statement around a VALUES clause, as often as the rows need."""
     mark = "?" if connection.dialect.name == "sqlite" else "%s"
-    done = 0
+    opening = f"INSERT INTO {_target(connection.dialect, table, columns)}"
+    rows, done = list(zip(*columns.values(), strict=True)), 0
     while left := len(rows) - done:
         size = next((size for size in STATEMENT_ROWS if size <= left), left)
         some, done = rows[done : done + size], done + size
-        marks = ", ".join([f"({', '.join([mark] * len(some[0]))})"] * size)
+        marks = ", ".join([f"({', '.join([mark] * len(columns))})"] * size)
         statement = f"{opening} VALUES {marks} {ending}"
         yield connection.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
 

@@ -19,8 +19,9 @@ from driftnose_service.core.fields import (
     examples,
 )
 from driftnose_service.core.service import Scope
-from driftnose_service.storage.chunks import chunked
+from driftnose_service.features.readings.keys import ids_by_key
 from driftnose_service.storage.columns import from_blob
+from driftnose_service.storage.lists import is_among
 from driftnose_service.storage.tables import DeviceTable, ReadingTable, TraceTable
 from driftnose_service.storage.walks import walk
 
@@ -83,14 +84,17 @@ def match(scope: Scope, device_name: str, probes: Probes) -> list[Match]:
         table.class_id,
         table.amount,
         table.features,
-    ).where(table.device_id == device_id)
+    )
     keys = list(filter(None, {*probes.keys, *probes.fallback_keys}))
-    by_key = {r.key: r for part in chunked(keys) for r in execute(query.where(table.key.in_(part)))}
+    ids = ids_by_key(scope.session.connection(), {device_id: keys})
+    by_key = {row.key: row for row in execute(query.where(is_among(table.id, ids))).all()}
+    keyless = query.where(table.device_id == device_id, table.key.is_(None))
     by_content = {
         (row.measured_at, fingerprint(from_blob(row.features, 1), row.sample)): row
-        for part in chunked(list(filter(None, set(probes.times))))
-        for row in execute(query.where(table.measured_at.in_(part), table.key.is_(None)))
+        for row in execute(keyless.where(table.measured_at.in_(set(probes.times) - {None})))
     }
+    if not by_key and not by_content:
+        return []
     matches = []
     for position, probe in enumerate(zip(*vars(probes).values(), strict=True)):
         key, fallback, digest, time, label, amount = probe

@@ -1,5 +1,6 @@
 """Store readings, posted as features or as traces, and predict their classes."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -24,10 +25,11 @@ from driftnose_service.features.predictions.arrival import as_columns, first_ans
 from driftnose_service.features.predictions.naming import Named, columns_for, in_order
 from driftnose_service.features.predictions.serving import answer, check_lengths, served_for_each
 from driftnose_service.features.queue import audits
+from driftnose_service.features.readings.keys import ids_by_key
 from driftnose_service.features.readings.schemas import ReadingFacts, ReadingIn, ReadingsIn, Stored
-from driftnose_service.storage.bulk import find_ids, insert_numbered
-from driftnose_service.storage.chunks import chunked
+from driftnose_service.storage.bulk import insert_numbered
 from driftnose_service.storage.columns import to_blobs
+from driftnose_service.storage.lists import is_among
 from driftnose_service.storage.tables import DeviceTable, ReadingTable, Table
 
 Row = dict[str, Any]
@@ -37,7 +39,7 @@ _READINGS = Table.metadata.tables["readings"]
 _STORED = select(
     *_READINGS.c["id", "device_id", "key", "sample", "features", "prediction", "probabilities"]
 )
-_BY_IDS = _STORED.where(ReadingTable.id.in_(bindparam("ids")))
+_BY_IDS = _STORED.where(is_among(ReadingTable.id, bindparam("ids")))
 _FROM_KEY = (
     _STORED.where(
         ReadingTable.device_id == bindparam("device"), ReadingTable.key >= bindparam("key")
@@ -193,22 +195,22 @@ def key_conflict(at: Location, key: str | None) -> Conflict:
 
 def _known_keys(scope: Scope, batches: Sequence[Batch], devices: dict[str, DeviceTable]) -> ByKey:
     """The stored readings that these repeat, by the key that they come with now."""
-    keyed = [
-        (device_id, given.key, given.key_prefix)
-        for batch in batches
-        for device_id in [devices[batch.device].id]
-        for given in batch.facts
-        if given.key
-    ]
+    keys, prefixed = defaultdict[int, list[str]](list), []
+    for batch in batches:
+        device_id = devices[batch.device].id
+        for given in batch.facts:
+            if given.key:
+                keys[device_id].append(given.key)
+                if given.key_prefix:
+                    prefixed.append((device_id, given.key, given.key_prefix))
     connection = scope.session.connection()
-    ids = find_ids(connection, _READINGS, ("device_id", "key"), [one[:2] for one in keyed])
-    rows = (row for part in chunked(ids) for row in connection.execute(_BY_IDS, {"ids": part}))
+    ids = ids_by_key(connection, keys)
+    rows = connection.execute(_BY_IDS, {"ids": ids}).all() if ids else ()
     found = {(row.device_id, row.key): row for row in rows}
-    for device_id, key, start in keyed:
-        if start:
-            row = connection.execute(_FROM_KEY, {"device": device_id, "key": start}).first()
-            if row and row.key.startswith(start):
-                found.setdefault((device_id, key), row)
+    for device_id, key, start in prefixed:
+        row = connection.execute(_FROM_KEY, {"device": device_id, "key": start}).first()
+        if row and row.key.startswith(start):
+            found.setdefault((device_id, key), row)
     if not found:
         return {}
     name_of = ClassNames(scope).given_name
