@@ -2,11 +2,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from driftnose.files import bosch
 from driftnose.files.catalogue import Catalogue
 from driftnose.files.faults import Fault, within
 from driftnose.files.reader import read
@@ -21,14 +20,18 @@ from driftnose_service.features.imports.survey import survey
 
 
 def run(
-    sources: Sequence[Source], options: ImportOptions, sink: Sink, listener: Listener | None = None
+    sources: Sequence[Source],
+    options: ImportOptions,
+    sink: Sink,
+    listener: Listener | None = None,
+    listed_files: Iterable[Source] = (),
 ) -> Iterator[FileReport]:
-    """Raises a Fault, and stores nothing, if an option cannot take effect on any of the files."""
+    """Raises a Fault, and stores nothing, if an option cannot take effect on any of the files.
+
+    `listed_files` is iterated, and its files are imported too, only if a source is a manifest.
+    """
     project, listener = sink.project(), listener or Listener()
-    has_log = any(source.suffix == bosch.RAW for source in sources)
-    entries = survey(
-        [s for s in sources if s.suffix != bosch.LABELS or not has_log], options, project
-    )
+    entries = survey(sources, options, project, listed_files)
     files = [entry for entry in entries if entry.kinds != {"manifest"}]
     manifests, reports = {}, {}
     for entry in (entry for entry in entries if entry.kinds == {"manifest"}):
@@ -54,7 +57,8 @@ def run(
                 listed = catalogue.entry_of(source.whole_path) or Facts(0)
                 if entry.kinds == {"traces"} and (folder := folders.get(source.whole_path)):
                     listed = replace(listed, metadata=listed.metadata | {"folder": folder})
-                job.store(read(source, entry.options, project, listed), several_logs)
+                parts = entry.parts or read(source, entry.options, project, listed)
+                job.store(parts, several_logs)
         except Fault as fault:
             yield _refusal(source, fault)
             project = project if options.dry_run else sink.project()

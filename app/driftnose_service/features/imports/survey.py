@@ -1,10 +1,11 @@
 """Look at all files before any is stored, so that their order does not decide how they are read."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from driftnose.files import bosch
 from driftnose.files.faults import Fault, Preview, listed
 from driftnose.files.kinds import MOST_NOTES, KindInDoubt
 from driftnose.files.names import column_key
@@ -26,11 +27,18 @@ class Entry:
     may_be_results: bool = False
     has_stock_labels: bool = False
     doubt: KindInDoubt | None = None
+    parts: list[Part] | None = None  # of a lone file, which then need not be laid out again
 
 
-def survey(sources: Sequence[Source], options: Options, project: Project) -> list[Entry]:
+def survey(
+    sources: Sequence[Source], options: Options, project: Project, listed_files: Iterable[Source]
+) -> list[Entry]:
     """The files in the order to store them in: as given, but with result sheets last."""
-    entries = [_look_at(source, options, project) for source in sources]
+    entries = [_look_at(source, options, project, len(sources) == 1) for source in sources]
+    if any("manifest" in entry.kinds for entry in entries):
+        entries += [_look_at(source, options, project) for source in listed_files]
+    if any(entry.source.suffix == bosch.RAW for entry in entries):
+        entries = [entry for entry in entries if entry.source.suffix != bosch.LABELS]
     usable = {name for entry in entries for name in entry.usable}
     if all(entry.kinds for entry in entries) and (idle := options.given & SELECTIVE - usable):
         raise Fault(f"{listed(map(flag, sorted(idle)))} cannot take effect on these files")
@@ -40,9 +48,10 @@ def survey(sources: Sequence[Source], options: Options, project: Project) -> lis
     return sorted(entries, key=lambda entry: (entry.kinds == {"results"}, entry.may_be_results))
 
 
-def _look_at(source: Source, options: Options, project: Project) -> Entry:
+def _look_at(source: Source, options: Options, project: Project, alone: bool = False) -> Entry:
     try:
-        return _entry(source, options, read(source, options, project))
+        parts = read(source, options, project)
+        return replace(_entry(source, options, parts), parts=parts if alone else None)
     except KindInDoubt as doubt:
         return Entry(source, options, columns=_columns(doubt.preview), doubt=doubt)
     except Fault:  # it is reported when the file's turn comes

@@ -1,5 +1,5 @@
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -83,11 +83,10 @@ def import_files(
     try:
         options = ImportOptions(**{n: v for n, v in given.items() if v not in (None, ())})
         sources = [Source.on_disk(path) for path in dict.fromkeys(_gather(files))]
-        if len(files) == 1 and not files[0].is_dir():
-            listed = dict.fromkeys(_listed_in(sources[0], options))
-            sources += [Source.on_disk(path) for path in listed if path != files[0]]
+        is_lone = len(files) == 1 and not files[0].is_dir()
+        listed = _listed_in(sources[0], options) if is_lone else ()
         with client_of(project, url) as client:
-            reports = _run(sources, options, RemoteSink(client))
+            reports = _run(sources, listed, options, RemoteSink(client))
             for name in sorted({name for report in reports for name in report.devices}):
                 client.call("POST", "/refresh", {"device": name})
     except ValidationError as error:
@@ -101,7 +100,9 @@ def import_files(
         raise Exit(1)
 
 
-def _run(sources: list["Source"], options: "ImportOptions", sink: "Sink") -> list["FileReport"]:
+def _run(
+    sources: list["Source"], listed: Iterable["Source"], options: "ImportOptions", sink: "Sink"
+) -> list["FileReport"]:
     """Print each file's report as it comes. A note that repeats is shown only in a dry run."""
     from driftnose_service.features.imports.run import run
     from driftnose_service.features.imports.storing import Listener
@@ -115,7 +116,7 @@ def _run(sources: list["Source"], options: "ImportOptions", sink: "Sink") -> lis
     reports, told = [], set[str]()
     with progress_bar() as bar:
         task = bar.add_task("", total=None)
-        for report in run(sources, options, sink, Listener(show, announce)):
+        for report in run(sources, options, sink, Listener(show, announce), listed):
             if report.error:
                 say(f"Error: {report.error}", err=True)
             else:
@@ -153,17 +154,17 @@ def _gather(given: list[Path]) -> Iterator[Path]:
                 say(f"{file}: passed over, since its format is not known")
 
 
-def _listed_in(source: "Source", options: "ImportOptions") -> list[Path]:
+def _listed_in(source: "Source", options: "ImportOptions") -> Iterator["Source"]:
     """The files that a lone manifest lists."""
     from driftnose.files.options import Options
     from driftnose.files.reader import read
+    from driftnose.files.source import Source
 
     with suppress(ValueError):  # it is reported when the file is imported
         parts = read(source, Options(day_first=options.day_first))
         entries = [entry for part in parts if part.kind == "manifest" for entry in part.facts()]
-        files = (Path(source.path.parent, str(entry.file)) for entry in entries)
-        return [file for file in files if file.is_file()]
-    return []
+        files = dict.fromkeys(Path(source.path.parent, str(entry.file)) for entry in entries)
+        yield from [Source.on_disk(f) for f in files if f.is_file() and f != source.path]
 
 
 def _natural(path: Path) -> str:
