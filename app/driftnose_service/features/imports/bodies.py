@@ -1,6 +1,8 @@
 """The reader's records as the API takes them, and the API's answers as a sink gives them."""
 
 from collections.abc import Sequence
+from itertools import compress
+from operator import attrgetter
 from typing import Any
 
 from pydantic_core import to_json
@@ -16,14 +18,14 @@ _AS_THEY_ARE = ("key", "sample", "label", "measured_at", "metadata")
 
 
 def readings_body(device: str, readings: Readings) -> bytes:
-    rest = {"device": device, "readings": [_fields(facts) for facts in readings.facts]}
+    rest = {"device": device, "readings": _fields(readings.facts)}
     return wire.encode(to_json(rest), readings.values)
 
 
 def trace_body(device: str, trace: Trace) -> Json:
     clock = {"rate_hz": trace.rate_hz} if trace.times is None else {"times": trace.times.tolist()}
     given = {name: value for name, value in clock.items() if value}
-    one = {"samples": trace.samples.tolist(), **given, **_fields(trace.facts)}
+    one = {"samples": trace.samples.tolist(), **given, **_fields([trace.facts])[0]}
     return {"device": device, "traces": [one]}
 
 
@@ -54,9 +56,14 @@ def translated(status: int | None, cause: str, location: Location) -> Exception 
     return Refused(str(Refusal(cause, location)))
 
 
-def _fields(facts: Facts) -> Json:
-    given = {name: value for name in _AS_THEY_ARE if (value := getattr(facts, name))}
-    return given | _amount(facts)
+def _fields(facts: Sequence[Facts]) -> list[Json]:
+    """Goes by columns, since most are empty."""
+    rows = list(map(_amount, facts))
+    for name in _AS_THEY_ARE:
+        column = list(map(attrgetter(name), facts))
+        for position in compress(range(len(rows)), column):
+            rows[position][name] = column[position]
+    return rows
 
 
 def _amount(facts: Facts) -> Json:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -46,8 +47,10 @@ class Checker:
 
     def check_facts(self, facts: Sequence[Facts]) -> None:
         for name, column in _COLUMNS.items():
+            if not any(values := list(map(attrgetter(name), facts))):
+                continue
             try:
-                column.validate_python([getattr(one, name) or None for one in facts])
+                column.validate_python([value or None for value in values])
             except ValidationError as error:
                 refusal = invalid(error.errors()[:1])
                 line = facts[int(refusal.location[0])].line

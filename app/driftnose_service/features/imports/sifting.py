@@ -9,6 +9,8 @@ from driftnose.files.keys import fingerprint
 from driftnose.files.records import Facts, Readings, Trace, facts_in
 from driftnose.files.sink import Match, Probes, Sink
 
+Digests = dict[str | None, str | None]  # of the rows that the file has given so far, by key
+
 
 @dataclass(frozen=True)
 class Delivery:
@@ -26,7 +28,7 @@ class Sifter:
     new: int = 0
     stored: int = 0
     corrections: list[Facts] = field(default_factory=list)  # labels for readings without a key
-    _digests: dict[tuple[str, str | None], str | None] = field(default_factory=dict)  # by key
+    _seen: dict[str, Digests] = field(default_factory=dict)  # by device
 
     def sift(self, record: Readings | Trace) -> Iterator[Delivery]:
         by_device = defaultdict(list)
@@ -34,25 +36,42 @@ class Sifter:
             by_device[facts.device or self.default_device].append(position)
         for device, positions in by_device.items():
             own = _select(record, positions)
-            sent, relabelled = self._sift(device, facts_in(own), _digests(own))
+            sent, relabelled = self._sift(device, facts_in(own), self._digests(own))
             if sent:
                 yield Delivery(device, _select(own, sent), relabelled)
+
+    def _digests(self, record: Readings | Trace) -> list[str | None]:
+        """A key that was made up is itself a digest.
+
+        A row with a time needs one all the same, to find a reading that was stored without a key.
+        """
+        if isinstance(record, Trace):
+            return [None]
+        return [
+            None
+            if facts.key_is_weak or (facts.fallback_key and not self.sink)
+            else fingerprint(record.values[position], facts.sample)
+            for position, facts in enumerate(record.facts)
+        ]
 
     def _sift(
         self, device: str, rows: list[Facts], digests: list[str | None]
     ) -> tuple[list[int], list[Facts]]:
         found = self.sink.match(device, probes_of(rows, digests)) if self.sink else []
         matches, sent, relabelled = {match.position: match for match in found}, [], []
+        seen = self._seen.setdefault(device, {})
         for position, (facts, digest) in enumerate(zip(rows, digests, strict=True)):
             match = matches.get(position)
             if match and match.by == "fallback key":
                 facts.key = facts.fallback_key
-            elif facts.key_is_weak and self._is_chance(device, facts, position, matches):
+            elif facts.key_is_weak and (
+                facts.key in seen or (match and _is_chance(position, matches))
+            ):
                 facts.key, match = facts.fallback_key, None
             if match and match.other_values:
                 cause = f"key: {facts.key!r} already names a reading with other values"
                 raise Fault(cause, f"line {facts.line}")
-            if self._is_repeat(device, facts, digest) or (match and not match.other_label):
+            if _is_repeat(facts, digest, seen) or (match and not match.other_label):
                 self.stored += 1
             elif not match:
                 self.new += 1
@@ -65,23 +84,24 @@ class Sifter:
                 relabelled.append(facts)
         return sent, relabelled
 
-    def _is_chance(self, device: str, facts: Facts, at: int, matches: dict[int, Match]) -> bool:
-        """Whether a row without a time only happens to equal one of another sheet or file.
 
-        It is taken for a stored reading if a row next to it is stored too.
-        """
-        alone = at > 0 and at in matches and at - 1 not in matches and at + 1 not in matches
-        return alone or (device, facts.key) in self._digests
+def _is_chance(at: int, matches: dict[int, Match]) -> bool:
+    """Whether a row without a time only happens to equal one of another sheet or file.
 
-    def _is_repeat(self, device: str, facts: Facts, digest: str | None) -> bool:
-        """Whether the same file has given this key already."""
-        seen = (device, facts.key) in self._digests
-        if self._digests.setdefault((device, facts.key), digest) != digest:
-            cause = f"the key {facts.key!r} was used above, for other values"
-            raise Fault(cause, f"line {facts.line}")
-        if facts.key_is_weak:
-            self._digests[device, facts.fallback_key] = digest
-        return seen
+    It is taken for a stored reading if a row next to it is stored too.
+    """
+    return at > 0 and at - 1 not in matches and at + 1 not in matches
+
+
+def _is_repeat(facts: Facts, digest: str | None, seen: Digests) -> bool:
+    """Whether the same file has given this key already."""
+    repeats = facts.key in seen
+    if seen.setdefault(facts.key, digest) != digest:
+        cause = f"the key {facts.key!r} was used above, for other values"
+        raise Fault(cause, f"line {facts.line}")
+    if facts.key_is_weak:
+        seen[facts.fallback_key] = digest
+    return repeats
 
 
 def probes_of(rows: Sequence[Facts], digests: Sequence[str | None] = ()) -> Probes:
@@ -93,14 +113,6 @@ def probes_of(rows: Sequence[Facts], digests: Sequence[str | None] = ()) -> Prob
         [facts.label for facts in rows],
         [facts.amount for facts in rows],
     )
-
-
-def _digests(record: Readings | Trace) -> list[str | None]:
-    """A trace's key, and that of a row without a time, is itself a digest."""
-    if isinstance(record, Trace):
-        return [None]
-    rows = zip(record.facts, record.values, strict=True)
-    return [None if f.key_is_weak else fingerprint(values, f.sample) for f, values in rows]
 
 
 def _select(record: Readings | Trace, positions: list[int]) -> Readings | Trace:
