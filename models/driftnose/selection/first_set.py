@@ -19,9 +19,13 @@ def first_set(candidates: Floats, known: Floats, claimed: Bools, count: int) -> 
     gaps = np.full(len(candidates), distances.max() + 1)
     if len(covering):
         gaps = np.sqrt(squared_distances(candidates, covering).min(1))
-    free, picks = ~claimed, []
-    for _ in range(min(count, free.sum())):
-        row = int(np.where(free, np.maximum(gaps - distances, 0).sum(1), -1).argmax())
+    # Gains only shrink, so an outdated one is renewed only once it is the greatest.
+    gains, picks = np.where(claimed, -1, np.inf), []
+    for _ in range(min(count, (~claimed).sum())):
+        renewed = set[int]()
+        while (row := int(gains.argmax())) not in renewed:
+            gains[row] = np.maximum(gaps - distances[row], 0).sum()
+            renewed.add(row)
         picks.append(Pick(row, REASON, useful=gaps[row] ** 2 > SAME))
-        free[row], gaps = False, np.minimum(gaps, distances[row])
+        gains[row], gaps = -1, np.minimum(gaps, distances[row])
     return picks
