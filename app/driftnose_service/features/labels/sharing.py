@@ -9,6 +9,7 @@ from driftnose_service.core.lookups import readings_by_id
 from driftnose_service.core.samples import Siblings
 from driftnose_service.core.service import Scope
 from driftnose_service.features.labels.history import Entry
+from driftnose_service.storage.lists import is_among
 from driftnose_service.storage.tables import LabelTable, ReadingTable, RequestTable
 
 
@@ -51,8 +52,8 @@ def shared(scope: Scope, entries: list[Entry]) -> list[Entry]:
 def disagreeing(scope: Scope, entries: list[Entry]) -> list[int]:
     """After the entries are recorded, their samples' other readings that have another label."""
     named = {(e.reading.sample, e.label.name): e.reading for e in entries if e.label}
-    labelled = Siblings(scope, named.values(), ReadingTable.class_id.is_not(None))
+    others = ~is_among(ReadingTable.id, [entry.reading.id for entry in entries])
+    labelled = Siblings(scope, named.values(), ReadingTable.class_id.is_not(None) & others)
     name_of = ClassNames(scope).name
     pairs = ((row, label) for (_, label), reading in named.items() for row in labelled.of(reading))
-    found = {row.id for row, label in pairs if name_of(row.class_id) != label}
-    return sorted(found - {entry.reading.id for entry in entries})
+    return sorted({row.id for row, label in pairs if name_of(row.class_id) != label})

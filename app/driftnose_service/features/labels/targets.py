@@ -11,7 +11,6 @@ from driftnose_service.core.errors import Conflict, Location, NotFound, TooLarge
 from driftnose_service.core.lookups import get_reading, of_devices, readings_by_id
 from driftnose_service.core.service import Scope
 from driftnose_service.features.labels.schemas import LabelIn
-from driftnose_service.storage.chunks import chunked
 from driftnose_service.storage.lists import is_among
 from driftnose_service.storage.tables import EpisodeTable, ReadingTable
 
@@ -45,10 +44,9 @@ class Targets:
         self._by_id = readings_by_id(scope, [i.reading_id for i in items if i.reading_id])
         self._by_sample = defaultdict[str | None, list[Brief]](list)
         names = list({item.sample for item in items if item.sample and not item.measured_near})
-        for some in chunked(names):
-            if len(found := self._load(is_among(ReadingTable.sample, some))) <= MOST_REACHED:
-                for reading in found:
-                    self._by_sample[reading.sample].append(reading)
+        if names and len(found := self._load(is_among(ReadingTable.sample, names))) <= MOST_REACHED:
+            for reading in found:
+                self._by_sample[reading.sample].append(reading)
 
     def of(self, item: LabelIn, at: Location) -> Sequence[Target]:
         if item.episode_id is not None:
@@ -85,6 +83,11 @@ class Targets:
         own = _BRIEF.where(ReadingTable.project_id == self.scope.project.id, where)
         rows = self.scope.session.execute(own.order_by(ReadingTable.sample, ReadingTable.id))
         return list(map(Brief._make, rows.all()))
+
+
+def briefs_by_id(scope: Scope, ids: Sequence[int]) -> dict[int, Brief]:
+    rows = scope.session.execute(_BRIEF.where(is_among(ReadingTable.id, ids))).all()
+    return {brief.id: brief for brief in map(Brief._make, rows)}
 
 
 def check_reach(readings: int, at: Location) -> None:

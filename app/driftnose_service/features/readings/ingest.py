@@ -14,13 +14,14 @@ from driftnose_service.core.class_names import ClassNames
 from driftnose_service.core.errors import Conflict, Invalid, Location
 from driftnose_service.core.fields import CLOCK_SKEW, checked_metadata
 from driftnose_service.core.layout import column_names, set_dimension, store_settings
-from driftnose_service.core.lookups import ensure_devices, readings_by_id
+from driftnose_service.core.lookups import ensure_devices
 from driftnose_service.core.roles import MACHINES, Caller
 from driftnose_service.core.served import Served
 from driftnose_service.core.service import Scope
 from driftnose_service.features.access.binding import bind_on_first_post
 from driftnose_service.features.episodes import tracking
 from driftnose_service.features.labels.history import Entry, Past, amount_after, histories, record
+from driftnose_service.features.labels.targets import briefs_by_id
 from driftnose_service.features.predictions.arrival import as_columns, first_answer
 from driftnose_service.features.predictions.naming import Named, columns_for, in_order
 from driftnose_service.features.predictions.serving import answer, check_lengths, served_for_each
@@ -231,7 +232,7 @@ def _record_labels(
     labelled = [(i, rows[i]["id"], given.label) for i, given in enumerate(facts) if given.label]
     if not labelled:
         return
-    classes, readings = ClassNames(scope), readings_by_id(scope, [i for _, i, _ in labelled])
+    classes, readings = ClassNames(scope), briefs_by_id(scope, [i for _, i, _ in labelled])
     past, entries = histories(scope, list(readings)), dict[int, Entry]()
     for position, reading_id, name in labelled:
         if not any(_outranks_post(scope, entry) for entry in past[reading_id]):
