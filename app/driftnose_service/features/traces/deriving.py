@@ -1,26 +1,31 @@
 """Recompute the features of stored traces, as far as possible before taking the write lock."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import accumulate
 from typing import IO, Any, NamedTuple
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import bindparam, select
+from sqlalchemy import Row, bindparam, func, select
 
 from driftnose.features.recipe import Recipe
 from driftnose_service.core.errors import Conflict, NotFound, Unavailable
 from driftnose_service.core.service import Scope, Service
 from driftnose_service.features.traces.schemas import TIMING
 from driftnose_service.storage.columns import from_blob, to_blob
+from driftnose_service.storage.lists import is_among
 from driftnose_service.storage.tables import ReadingTable, TraceTable
 from driftnose_service.storage.walks import ends
 
 AT_A_TIME = 200  # traces that one snapshot or one statement deals with
+BYTES_AT_A_TIME = 2**23  # of their samples, unless one alone is larger
 
 _STORED = (
     select(TraceTable, ReadingTable.features)
     .join(ReadingTable)
-    .where(ReadingTable.id == bindparam("id"))
+    .where(is_among(TraceTable.reading_id, bindparam("ids")))
+    .order_by(TraceTable.reading_id)
 )
 
 
@@ -46,7 +51,7 @@ class Deriver:
             while ids:
                 with service.read(project) as scope:
                     ids = _traced(scope, ids[-1])
-                    self._keep([_derive(scope, recipe, reading_id) for reading_id in ids])
+                    self._keep(_derive_all(scope, recipe, ids))
 
     def pages(self, scope: Scope, recipe: Recipe) -> Iterator[list[Derived]]:
         """Yield the features of every stored trace, computing those that were not precomputed."""
@@ -55,15 +60,15 @@ class Deriver:
         ahead = (Derived(*from_json(line)) for line in lines)
         ready, ids = next(ahead, None), [0]
         while ids := _traced(scope, ids[-1]):
-            page = []
+            page, missing = [], []
             for reading_id in ids:
                 while ready and ready.reading_id < reading_id:
                     ready = next(ahead, None)
                 if ready and ready.reading_id == reading_id:
                     page.append(ready)
                 else:
-                    page.append(_derive(scope, recipe, reading_id))
-            yield page
+                    missing.append(reading_id)
+            yield page + _derive_all(scope, recipe, missing)
 
     def _keep(self, page: list[Derived]) -> None:
         try:
@@ -79,15 +84,22 @@ def _traced(scope: Scope, after: int) -> list[int]:
     """The next ids of readings with a trace. Scans the traces table, which may be far smaller."""
     first, last = ends(scope.session, (ReadingTable.project_id, scope.project.id))
     whose = select(ReadingTable.project_id).where(ReadingTable.id == TraceTable.reading_id)
-    query = select(TraceTable.reading_id).where(
+    query = select(TraceTable.reading_id, func.length(TraceTable.samples)).where(
         TraceTable.reading_id.between(max(first, after + 1), last),
         whose.scalar_subquery() == scope.project.id,
     )
-    return list(scope.session.scalars(query.order_by(TraceTable.reading_id).limit(AT_A_TIME)))
+    rows = scope.session.execute(query.order_by(TraceTable.reading_id).limit(AT_A_TIME)).all()
+    fitting = bisect_right(list(accumulate(size for _, size in rows)), BYTES_AT_A_TIME)
+    return [reading_id for reading_id, _ in rows[: max(fitting, 1)]]
 
 
-def _derive(scope: Scope, recipe: Recipe, reading_id: int) -> Derived:
-    row = scope.session.connection().execute(_STORED, {"id": reading_id}).one()
+def _derive_all(scope: Scope, recipe: Recipe, ids: list[int]) -> list[Derived]:
+    rows = scope.session.connection().execute(_STORED, {"ids": ids}).all() if ids else ()
+    return [_derive(recipe, row) for row in rows]
+
+
+def _derive(recipe: Recipe, row: Row[Any]) -> Derived:
+    reading_id = row.reading_id
     try:
         found = recipe(from_blob(row.samples, row.channels), **{n: row.about[n] for n in TIMING})
     except ValueError as error:
