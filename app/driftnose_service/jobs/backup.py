@@ -3,23 +3,26 @@
 import os
 import sqlite3
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, Text, cast, func, select, text, update
-from sqlalchemy.exc import DBAPIError
 
 from driftnose_service.storage import tables
-from driftnose_service.storage.bulk import insert_whole
+from driftnose_service.storage.bulk import copying
 from driftnose_service.storage.database import Database
 from driftnose_service.storage.tables import ProjectTable, TokenTable, new_stamp
 
-ROWS = 2000  # copied at a time
-BULKY_ROWS = {"traces": 10, "model_versions": 20, "learner_states": 50}
 _INDEXES = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL"
+# By PostgreSQL's type, what turns SQLite's value into it.
+_CONVERTERS: dict[str, Callable[[Any], Any]] = {
+    "TIMESTAMP WITHOUT TIME ZONE": datetime.fromisoformat,
+    "BOOLEAN": bool,
+}
 
 
 def back_up(database: Database, path: Path) -> None:
@@ -51,9 +54,12 @@ def restore(path: Path, database: Database, replace: bool) -> None:
         _snapshot(path, working)
         with closing(Database(str(working))) as backup:
             backup.migrate()
-            database.migrate()
-            with backup.read() as source, database.set_up() as target:
-                _load(source.connection(), target.connection(), replace)
+        database.migrate()
+        try:
+            with database.set_up() as target:
+                _load(working, target.connection(), replace)
+        finally:
+            database.close()  # SQLite's connection has the file attached
 
 
 def _dump(database: Database, path: Path) -> None:
@@ -67,10 +73,11 @@ def _dump(database: Database, path: Path) -> None:
             file.execute(f"DROP INDEX {name}")
         with database.read() as source:
             for table in tables.Table.metadata.sorted_tables:
-                names = ", ".join(f'"{column.name}"' for column in table.c)
                 marks = ", ".join("?" * len(table.c))
                 with _streamed(table, source.connection()) as rows:
-                    file.executemany(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", rows)
+                    file.executemany(
+                        f"INSERT INTO {table.name} ({_names(table)}) VALUES ({marks})", rows
+                    )
         for _, statement in indexes:
             file.execute(statement)
         file.commit()
@@ -88,19 +95,17 @@ def _streamed(table: Table, source: Connection) -> Iterator[Iterator[tuple[Any, 
             columns.append(cast(column, Text) if kind == "JSON" else column)
     query = select(*columns).order_by(*table.primary_key)
     whole = query.compile(dialect=dialect, compile_kwargs={"literal_binds": True})
-    failure = dialect.loaded_dbapi.Error
-    try:
-        with source.connection.cursor().copy(f"COPY ({whole}) TO STDOUT (FORMAT BINARY)") as copy:
-            copy.set_types([column.type.compile(dialect).lower() for column in columns])
-            yield copy.rows()
-    except failure as error:
-        raise DBAPIError.instance(None, None, error, failure) from error
+    types = [column.type.compile(dialect) for column in columns]
+    with copying(source, f"COPY ({whole}) TO STDOUT", types) as copy:
+        yield copy.rows()
 
 
-def _load(source: Connection, target: Connection, replace: bool) -> None:
+def _load(path: Path, target: Connection, replace: bool) -> None:
     loaded, is_postgresql = tables.Table.metadata.sorted_tables, target.dialect.name != "sqlite"
     if is_postgresql:  # writers wait, and readers see the old contents until the commit
         target.execute(text("LOCK TABLE projects, tokens IN EXCLUSIVE MODE"))
+    else:
+        target.exec_driver_sql("ATTACH ? AS backup", (str(path),))
     if target.scalar(select(ProjectTable.id).limit(1)) and not replace:
         raise ValueError("the database holds projects; add --replace to delete them")
     if target.scalar(select(TokenTable.id).limit(1)):
@@ -108,21 +113,37 @@ def _load(source: Connection, target: Connection, replace: bool) -> None:
     for table in reversed(loaded):
         target.execute(table.delete())
     for table in loaded:
-        _copy(table, source, target)
-        if is_postgresql and "id" in table.c:  # ids go on after the highest that either has used
+        if not is_postgresql:
+            into = f"INSERT INTO main.{table.name} ({_names(table)})"
+            target.exec_driver_sql(f"{into} {_all_rows(table, 'backup')}")
+            continue
+        _copy(table, path, target)
+        if "id" in table.c:  # ids go on after the highest that either has used
             sequence = func.pg_get_serial_sequence(table.name, "id")
             highest = func.greatest(func.max(table.c.id), func.nextval(sequence))
             target.execute(select(func.setval(sequence, highest)).select_from(table))
     target.execute(update(ProjectTable).values(stamp=new_stamp()))
 
 
-def _copy(table: Table, source: Connection, target: Connection) -> None:
-    # A merged class may come before the class that it refers to, so those go last.
-    order = [table.c.merged_into.is_not(None)] if "merged_into" in table.c else []
-    query = table.select().order_by(*order, *table.primary_key)
-    rows = source.execute(query.execution_options(yield_per=BULKY_ROWS.get(table.name, ROWS)))
-    for part in rows.mappings().partitions():
-        insert_whole(target, table, [dict(row) for row in part])
+def _copy(table: Table, path: Path, target: Connection) -> None:
+    """To PostgreSQL, which stores rows while the next are read. JSON goes as the text it is."""
+    types = [column.type.compile(target.dialect).replace("JSON", "TEXT") for column in table.c]
+    converters = [(n, _CONVERTERS[kind]) for n, kind in enumerate(types) if kind in _CONVERTERS]
+    statement = f"COPY {table.name} ({_names(table)}) FROM STDIN"
+    with closing(sqlite3.connect(path)) as file, copying(target, statement, types) as copy:
+        for row in map(list, file.execute(_all_rows(table, "main"))):
+            for n, convert in converters:
+                row[n] = None if row[n] is None else convert(row[n])
+            copy.write_row(row)
+
+
+def _all_rows(table: Table, schema: str) -> str:
+    """A merged class may precede its target, since references are checked as a statement ends."""
+    return f"SELECT {_names(table)} FROM {schema}.{table.name} ORDER BY rowid"
+
+
+def _names(table: Table) -> str:
+    return ", ".join(f'"{column.name}"' for column in table.c)
 
 
 def _snapshot(source: Path, target: Path) -> None:

@@ -1,6 +1,7 @@
 """Insert many rows at once, in the way that is fastest on each database."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain
 from operator import itemgetter
@@ -48,6 +49,18 @@ def insert_whole(connection: Connection, table: Table, rows: Rows) -> None:
         _copy(connection, table, columns)
 
 
+@contextmanager
+def copying(connection: Connection, statement: str, types: Iterable[str]) -> Iterator[Any]:
+    """psycopg's `Copy` for this COPY statement, in binary form and with SQLAlchemy's errors."""
+    failure = connection.dialect.loaded_dbapi.Error
+    try:
+        with connection.connection.cursor().copy(f"{statement} (FORMAT BINARY)") as copy:
+            copy.set_types([name.lower() for name in types])
+            yield copy
+    except failure as error:
+        raise DBAPIError.instance(None, None, error, failure) from error
+
+
 def _bound(dialect: Dialect, table: Table, rows: Rows, leaving: str = "") -> Columns:
     """Converts a value that all rows share only once, and leaves out a column of nulls."""
     columns = {}
@@ -91,15 +104,11 @@ def _insert(
 def _copy(connection: Connection, table: Table, columns: Columns) -> None:
     """psycopg takes longer to parse a long INSERT than to COPY."""
     dialect = connection.dialect
-    statement = f"COPY {_target(dialect, table, columns)} FROM STDIN (FORMAT BINARY)"
-    failure = dialect.loaded_dbapi.Error
-    try:
-        with connection.connection.cursor().copy(statement) as copy:
-            copy.set_types([table.c[name].type.compile(dialect).lower() for name in columns])
-            for row in zip(*columns.values(), strict=True):
-                copy.write_row(row)
-    except failure as error:
-        raise DBAPIError.instance(None, None, error, failure) from error
+    statement = f"COPY {_target(dialect, table, columns)} FROM STDIN"
+    types = [table.c[name].type.compile(dialect) for name in columns]
+    with copying(connection, statement, types) as copy:
+        for row in zip(*columns.values(), strict=True):
+            copy.write_row(row)
 
 
 def _target(dialect: Dialect, table: Table, columns: Columns) -> str:
