@@ -11,7 +11,7 @@ import pyarrow as pa
 from driftnose.arrays import Ints
 from driftnose.files.rows import Row, Stretch
 
-BLOCK_ROWS, BLOCK_CELLS = 5000, 200_000
+BLOCK_ROWS, BLOCK_CELLS = 4999, 200_000  # a block has one row more, and two fit in a request
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,7 @@ class Source:
         encoding = self.encoding
         with self.open() as file:
             text = io.TextIOWrapper(file, encoding)
+            text._CHUNK_SIZE = 2**18  # type: ignore[attr-defined]  # 8 KiB take twice as long
             try:
                 for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE), ""), 1):
                     if len(line) == LONGEST_LINE:
