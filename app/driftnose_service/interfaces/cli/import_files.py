@@ -9,6 +9,7 @@ from typer import Argument, Context, Exit, Option
 
 from driftnose import DEFAULT_URL
 from driftnose_service.core.heap import tune_heap
+from driftnose_service.interfaces.cli.arrow import without_pandas
 from driftnose_service.interfaces.cli.connections import client_of
 from driftnose_service.interfaces.cli.options import DayFirst, Project, Url
 from driftnose_service.interfaces.cli.terminal import fail, printable, progress_bar, say
@@ -85,7 +86,7 @@ def import_files(
         sources = [Source.on_disk(path) for path in dict.fromkeys(_gather(files))]
         is_lone = len(files) == 1 and not files[0].is_dir()
         listed = _listed_in(sources[0], options) if is_lone else ()
-        with client_of(project, url) as client:
+        with client_of(project, url) as client, without_pandas():
             reports = _run(sources, listed, options, RemoteSink(client))
             for name in sorted({name for report in reports for name in report.devices}):
                 client.call("POST", "/refresh", {"device": name})
