@@ -45,6 +45,13 @@ def test_a_key_makes_a_retry_store_nothing(lab):
     assert other_device not in [row["id"] for row in first["readings"]]
 
 
+def test_a_key_is_found_whatever_characters_it_has(lab):
+    keyed = [{"key": key} for key in ('a"b', "a\\u0041", "aA", "é😀", "null", "007", "7", "%s :k")]
+    first = post(lab, *keyed)
+    assert len({reading["id"] for reading in first["readings"]}) == len(keyed)
+    assert post(lab, *keyed) == first
+
+
 @pytest.mark.parametrize("other", [{"features": [9, 9, 9, 9]}, {"sample": "another"}])
 def test_a_key_with_other_values_is_a_conflict_that_stores_nothing(lab, other):
     post(lab, {"key": "a"})

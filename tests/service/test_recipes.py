@@ -153,3 +153,19 @@ def test_posting_goes_on_while_features_are_made_again(http, lab, monkeypatch):
     assert [r["features"] for r in lab.readings()] == [[2], [3], [4], [5], [6]]
     assert len(under_lock) == 2
     assert {len(r["features"]) for r in other.readings()} == {8}
+
+
+def test_long_traces_are_fetched_few_at_a_time(lab, monkeypatch):
+    steps = (4, 4, 20, 4)
+    lab.post("/traces", traces=[{"samples": [[n + 1.0]] * size} for n, size in enumerate(steps)])
+    derive_all, fetched = deriving._derive_all, []
+
+    def counting(scope, recipe, ids):
+        fetched.append(len(ids))
+        return derive_all(scope, recipe, ids)
+
+    monkeypatch.setattr(deriving, "BYTES_AT_A_TIME", 100)
+    monkeypatch.setattr(deriving, "_derive_all", counting)
+    lab.put("", extractor="steady")
+    assert [r["features"] for r in lab.readings()] == [[1], [2], [3], [4]]
+    assert list(filter(None, fetched)) == [2, 1, 1]

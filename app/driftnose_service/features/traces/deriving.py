@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import IO, Any, NamedTuple
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import Row, bindparam, func, select
+from sqlalchemy import bindparam, func, select
 
 from driftnose.features.recipe import Recipe
 from driftnose_service.core.errors import Conflict, NotFound, Unavailable
@@ -98,7 +98,7 @@ def _derive_all(scope: Scope, recipe: Recipe, ids: list[int]) -> list[Derived]:
     return [_derive(recipe, row) for row in rows]
 
 
-def _derive(recipe: Recipe, row: Row[Any]) -> Derived:
+def _derive(recipe: Recipe, row: Any) -> Derived:
     reading_id = row.reading_id
     try:
         found = recipe(from_blob(row.samples, row.channels), **{n: row.about[n] for n in TIMING})
