@@ -44,6 +44,15 @@ def test_an_export_imports_again(lab):
     np.testing.assert_array_equal([r["features"] for r in copy.readings()], features)
 
 
+def test_a_key_that_an_import_made_up_may_come_beside_the_row_that_it_was_made_for(lab):
+    lab.add([[1, 2]], ["air"], measured_at="2026-02-03T08:00:00Z")
+    keyless, copy = export(lab, "readings.csv"), Project(lab.http, "copy")
+    copy.upload({"a.csv": keyless})
+    both = keyless + export(copy, "readings.csv").partition(b"\n")[2]
+    [report] = Project(lab.http, "both").upload({"a.csv": both})
+    assert (report["error"], report["new"], report["already_stored"]) == (None, 1, 1)
+
+
 def test_an_empty_project_exports_and_an_unknown_device_is_refused(lab):
     assert pd.read_parquet(io.BytesIO(export(lab, "readings.parquet"))).empty
     lab.get("/export/readings.csv", 404, device="nobody")

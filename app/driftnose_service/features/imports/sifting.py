@@ -36,23 +36,9 @@ class Sifter:
             by_device[facts.device or self.default_device].append(position)
         for device, positions in by_device.items():
             own = _select(record, positions)
-            sent, relabelled = self._sift(device, facts_in(own), self._digests(own))
+            sent, relabelled = self._sift(device, facts_in(own), _digests(own))
             if sent:
                 yield Delivery(device, _select(own, sent), relabelled)
-
-    def _digests(self, record: Readings | Trace) -> list[str | None]:
-        """A key that was made up is itself a digest.
-
-        A row with a time needs one all the same, to find a reading that was stored without a key.
-        """
-        if isinstance(record, Trace):
-            return [None]
-        return [
-            None
-            if facts.key_is_weak or (facts.fallback_key and not self.sink)
-            else fingerprint(record.values[position], facts.sample)
-            for position, facts in enumerate(record.facts)
-        ]
 
     def _sift(
         self, device: str, rows: list[Facts], digests: list[str | None]
@@ -113,6 +99,14 @@ def probes_of(rows: Sequence[Facts], digests: Sequence[str | None] = ()) -> Prob
         [facts.label for facts in rows],
         [facts.amount for facts in rows],
     )
+
+
+def _digests(record: Readings | Trace) -> list[str | None]:
+    """A trace's key, and that of a row without a time, is itself a digest."""
+    if isinstance(record, Trace):
+        return [None]
+    rows = zip(record.facts, record.values, strict=True)
+    return [None if f.key_is_weak else fingerprint(values, f.sample) for f, values in rows]
 
 
 def _select(record: Readings | Trace, positions: list[int]) -> Readings | Trace:
