@@ -257,6 +257,15 @@ def test_what_cannot_be_read_is_named(name, content, cause):
         only_part(name, content)
 
 
+@pytest.mark.parametrize("stray", ['1,2,3,"big vial', '"1,2,3,ok'])
+@pytest.mark.parametrize(
+    "below", ["4,5,6,ok\n", '4,5,6,ok\n7,8,9,"a, b"\n', "4,5,6,ok\n" * 20_000], ids=len
+)
+def test_a_stray_quote_swallows_no_rows(stray, below):
+    with pytest.raises(Fault, match="line 10: a quote opens a cell, and none closes it"):
+        only_part("a.csv", f"MQ2,MQ3,MQ4,note\n{each('{},{},{},ok', TABLE)}{stray}\n{below}")
+
+
 @pytest.mark.parametrize(
     ("usual", "odd", "cause"),
     [

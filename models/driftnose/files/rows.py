@@ -5,7 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
+from itertools import chain, tee
 from operator import itemgetter
 from typing import NamedTuple, Self
 
@@ -126,7 +127,8 @@ def opening_of(lines: list[str]) -> str:
     return next((opening for opening, count in found.items() if 2 * count > len(lines)), "")
 
 
-def split(lines: Iterable[str], separator: str) -> Iterator[Row | Stretch]:
+def split(lines: Iterable[str], separator: str, trial: bool = False) -> Iterator[Row | Stretch]:
+    """A `trial` lets a quote stay open, since its separator may be wrong and its lines are few."""
     numbered, ending = enumerate(lines, start=1), "\n" if separator == ";" else ";\n"
     first, texts, size = 1, list[str](), 0
     for number, line in numbered:
@@ -144,8 +146,8 @@ def split(lines: Iterable[str], separator: str) -> Iterator[Row | Stretch]:
             yield from _gathered(first, texts, separator)
             texts, size = [], 0
         if not joins:
-            below = (line for _, line in numbered)  # a quoted cell may go on in the next lines
-            cells = _cut(text, separator) if is_bare else _quoted(text, below, separator, number)
+            whole = chain([text], (line for _, line in numbered))  # a quoted cell may span lines
+            cells = _cut(text, separator) if is_bare else _quoted(whole, separator, number, trial)
             if len(cells) > MOST_CELLS:
                 raise Fault(f"it has over {MOST_CELLS:,} cells", f"line {number}")
             yield Row(number, cells, stamp, not line.endswith("\n"))
@@ -174,11 +176,17 @@ def _unquoted(text: str, separator: str) -> str:
     return "" if '"' in bare else bare
 
 
-def _quoted(text: str, below: Iterator[str], separator: str, line: int) -> list[str]:
+def _quoted(lines: Iterator[str], separator: str, line: int, trial: bool) -> list[str]:
+    """A cell that spans lines must be closed properly, or a stray quote would swallow rows."""
+    read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    lines, again = tee(lines)
+    reader = read(lines)
     try:
-        return next(csv.reader(chain([text], below), delimiter=separator, skipinitialspace=True))
+        cells = next(reader)
+        return cells if trial or reader.line_num == 1 else next(read(again, strict=True))
     except csv.Error as error:
-        raise Fault(error, f"line {line}") from None
+        unclosed = "a quote opens a cell, and none closes it"
+        raise Fault(unclosed if reader.line_num > 1 else error, f"line {line}") from None
 
 
 def separator_of(lines: list[str]) -> str:
@@ -187,7 +195,7 @@ def separator_of(lines: list[str]) -> str:
     for separator in SEPARATORS:
         if wordy and separator == " ":  # any sentence may hold numbers
             break
-        rows = [row for row in rows_in(split(lines, separator)) if row.filled]
+        rows = [row for row in rows_in(split(lines, separator, trial=True)) if row.filled]
         if 2 * sum(row.filled > 1 for row in rows) > len(rows):
             needed = 2 if wordy else 1
             if 2 * sum(_numbers_in(row) >= needed for row in rows) > len(rows):
