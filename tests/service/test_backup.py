@@ -77,3 +77,31 @@ def test_a_file_that_is_no_backup_replaces_nothing(drifted, database_url, tmp_pa
     )
     assert (result.exit_code, "b.db" in result.stderr) == (1, True)
     assert contents(drifted) == before
+
+
+@pytest.mark.parametrize(
+    ("damaged", "cause"),
+    [
+        (lambda content: content[:-1], "b.db"),
+        (lambda content: content.replace(b'"lot"', b'xlot"'), "b.db is damaged"),
+        (lambda content: content.replace(b"vial-7", b"vial\xff7"), "b.db is damaged"),
+    ],
+    ids=["cut short", "in JSON", "in text"],
+)
+def test_a_damaged_backup_replaces_nothing(lab, database_url, tmp_path, damaged, cause):
+    file, where = tmp_path / "b.db", ("--database", database_url)
+    lab.add([[1, 2]], ["air"], sample="vial-7", metadata={"lot": 3})
+    assert run("backup", file, *where).exit_code == 0
+    file.write_bytes(damaged(file.read_bytes()))
+    lab.add([[3, 4]], ["air"])
+    result = run("restore", file, *where, "--replace")
+    assert (result.exit_code, cause in result.stderr, len(lab.readings())) == (1, True, 2)
+
+
+@pytest.mark.parametrize("name", ["lab?copy", "lab%20copy"])
+def test_a_path_is_not_read_as_a_url(lab, database_url, tmp_path, name):
+    (folder := tmp_path / "here" / name).mkdir(parents=True)
+    assert run("backup", folder / "b.db", "--database", database_url).exit_code == 0
+    assert run("restore", folder / "b.db", "--database", folder / name).exit_code == 0
+    made = {path.name for path in folder.parent.rglob("*") if path.is_file()}
+    assert made == {"b.db", name}

@@ -10,7 +10,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, Text, cast, func, select, text, update
+from pydantic_core import from_json
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    String,
+    Table,
+    Text,
+    cast,
+    func,
+    select,
+    text,
+    update,
+)
 
 from driftnose_service.storage import tables
 from driftnose_service.storage.bulk import copying
@@ -54,6 +66,7 @@ def restore(path: Path, database: Database, replace: bool) -> None:
         _snapshot(path, working)
         with closing(Database(str(working))) as backup:
             backup.migrate()
+        _check(working, path)
         database.migrate()
         try:
             with database.set_up() as target:
@@ -158,6 +171,25 @@ def _snapshot(source: Path, target: Path) -> None:
             file.execute("VACUUM INTO ?", [str(target)])
     except sqlite3.DatabaseError as error:
         raise ValueError(f"{source} cannot be copied: {error}") from None
+
+
+def _check(copy: Path, origin: Path) -> None:
+    """Find the damage that SQLite copies without a word, since rows are loaded undecoded."""
+    with closing(sqlite3.connect(copy)) as file:
+        [page_bytes] = file.execute("PRAGMA page_size").fetchone()
+        if origin.stat().st_size % page_bytes:  # the rest of the page was read as zeros
+            raise ValueError(f"{origin} is cut short")
+        for table in tables.Table.metadata.sorted_tables:
+            texts = [c.name for c in table.c if isinstance(c.type, String)]
+            documents = [c.name for c in table.c if c.type.compile() == "JSON"]
+            if not (cells := ", ".join(f'"{name}"' for name in (*documents, *texts))):
+                continue
+            try:
+                for row in file.execute(f"SELECT {cells} FROM {table.name}"):
+                    for document in filter(None, row[: len(documents)]):
+                        from_json(document)
+            except (sqlite3.DatabaseError, ValueError):
+                raise ValueError(f"{origin} is damaged, in its table {table.name}") from None
 
 
 @contextmanager

@@ -52,7 +52,7 @@ _EITHER = {
 
 class Database:
     def __init__(self, url: str) -> None:
-        address = make_url(url if "://" in url else f"sqlite:///{url}")
+        address = make_url(url) if "://" in url else URL.create("sqlite", database=url)
         self.is_sqlite = address.get_backend_name() == "sqlite"
         self._turns: WeakValueDictionary[str | None, threading.Lock] = WeakValueDictionary()
         self._checkpointer = ThreadPoolExecutor(1)
