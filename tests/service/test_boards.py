@@ -61,6 +61,18 @@ def test_a_trace_without_a_rate_takes_the_usual_one(lab):
     assert "columns give" in lab.post("/predict", 422, traces=[{"samples": [[1], [2]]}])["detail"]
 
 
+@pytest.mark.parametrize("path", ["/traces", "/recordings"])
+def test_a_trace_that_is_sent_again_keeps_its_rate(lab, path):
+    def post(**fields):
+        trace = {"samples": [[9.0]] * 9 + [[20.0]] * 6 + [[9.0]] * 6, **fields}
+        return lab.post(path, **({"traces": [trace]} if path == "/traces" else trace))["readings"]
+
+    [first] = post(key="a")
+    post(key="b", rate_hz=2)
+    post(key="c", rate_hz=2)
+    assert post(key="a") == [first]
+
+
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("exposures", [0, 1])
 def test_a_wandering_baseline_is_no_exposure(lab, seed, exposures):

@@ -47,7 +47,7 @@ async def answer(service: Service, project: str, body: PredictIn) -> Answers:
 
 def _vectors(service: Service, project: str, body: PredictIn) -> Vectors:
     with service.read(project) as scope:
-        columns, traces = column_names(scope), with_rates(scope, body.traces or [])
+        columns, traces = column_names(scope), with_rates(scope, body.device, body.traces or [])
         recipe, dimension = scope.settings.recipe(), scope.project.dimension
     given: list[Named | list[float]] = [*(body.features or ())]
     vectors = [

@@ -53,7 +53,8 @@ def store_traces(
         # Outside the transaction, so that filtering long traces holds no lock.
         with service.read(project) as scope:
             recipe = scope.settings.recipe()
-            body = body.model_copy(update={"traces": with_rates(scope, body.traces)})
+            traces = with_rates(scope, body.device, body.traces, [t.key for t in body.traces])
+            body = body.model_copy(update={"traces": traces})
         found = [extract(recipe, trace, ("traces", i)) for i, trace in enumerate(body.traces)]
         with service.write(project, caller) as scope:
             if scope.settings.recipe() == recipe:
@@ -66,7 +67,8 @@ def store_recording(
     if body.exposure or body.recovery:
         raise Invalid("a recording's exposures are found, not given", ("exposure",))
     with service.read(project) as scope:
-        recipe, samples, [body] = scope.settings.recipe(), body.samples, with_rates(scope, [body])
+        recipe, samples = scope.settings.recipe(), body.samples
+        [body] = with_rates(scope, body.device, [body], [_piece_key(body, 1)])
     sensing = [c.unit != "context" for c in recipe.channels] or [True] * samples.shape[1]
     if len(sensing) != samples.shape[1]:
         raise Invalid(f"has {samples.shape[1]} columns for {len(sensing)} channels", ("samples",))
@@ -81,12 +83,16 @@ def store_recording(
         own = {
             "samples": body.samples[piece.rows],
             "times": body.times and body.times[piece.rows],
-            "key": body.key and f"{body.key}#{number}",
+            "key": _piece_key(body, number),
             "measured_at": body.measured_at and body.measured_at + timedelta(seconds=offset),
         }
         traces.append(body.model_copy(update=own))
     cut = TracesIn.model_construct(device=body.device, traces=traces)
     return store_traces(service, project, cut, caller)
+
+
+def _piece_key(recording: RecordingIn, number: int) -> str | None:
+    return recording.key and f"{recording.key}#{number}"
 
 
 def show(scope: Scope, reading_id: int) -> TraceOut:

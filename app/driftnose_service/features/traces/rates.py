@@ -1,14 +1,18 @@
 """Give a trace that states no rate its project's usual one."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from statistics import median_low
 from typing import TypeVar
 
 import numpy as np
 from sqlalchemy import select
 
+from driftnose_service.core.lookups import find_device
 from driftnose_service.core.service import Scope
+from driftnose_service.features.readings.keys import ids_by_key
 from driftnose_service.features.traces.schemas import Trace
+from driftnose_service.storage.lists import is_among
 from driftnose_service.storage.tables import Json, ReadingTable, TraceTable
 from driftnose_service.storage.walks import walk
 
@@ -17,12 +21,31 @@ SEARCHED, COUNTED = 500, 9  # of the project's latest readings, and of their tra
 AnyTrace = TypeVar("AnyTrace", bound=Trace)
 
 
-def with_rates(scope: Scope, traces: Sequence[AnyTrace]) -> list[AnyTrace]:
-    """The rate is stored with the trace, so its features can be made again in the same way."""
+def with_rates(
+    scope: Scope, device: str, traces: Sequence[AnyTrace], keys: Sequence[str | None] = ()
+) -> list[AnyTrace]:
+    """The rate is stored with the trace, so its features can be made again in the same way.
+
+    A trace that is sent again, as its entry in `keys` shows, gets the rate that it got before.
+    """
     if all(trace.rate_hz or trace.times for trace in traces):
         return list(traces)
-    usual = {"rate_hz": _usual_rate(scope)}
-    return [t if t.rate_hz or t.times else t.model_copy(update=usual) for t in traces]
+    usual, earlier = _usual_rate(scope), _stored_rates(scope, device, keys)
+    return [
+        t if t.rate_hz or t.times else t.model_copy(update={"rate_hz": earlier.get(key, usual)})
+        for t, key in zip_longest(traces, keys)
+    ]
+
+
+def _stored_rates(
+    scope: Scope, device_name: str, keys: Sequence[str | None]
+) -> dict[str | None, float | None]:
+    if not (any(keys) and (device := find_device(scope, device_name))):
+        return {}
+    ids = ids_by_key(scope.session.connection(), {device.id: list(filter(None, keys))})
+    query = select(ReadingTable.key, TraceTable.about).join(TraceTable)
+    rows = scope.session.execute(query.where(is_among(ReadingTable.id, ids)))
+    return {key: about["rate_hz"] for key, about in rows}
 
 
 def _usual_rate(scope: Scope) -> float | None:
