@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import ThreadpoolController
 
 from driftnose.array_history import ArrayHistory
 from driftnose.arrays import Bools, Floats, Ints, Names
@@ -19,6 +20,8 @@ from driftnose.selection.requests import NO_LABEL_YET, Request
 from driftnose.settings import Settings
 
 TICK = 0.001  # seconds between calls of `add` that give no times, so that each is an occasion
+
+_POOLS = ThreadpoolController()  # made once, since it searches the loaded libraries
 
 
 class Loop:
@@ -129,7 +132,8 @@ class Loop:
             self.step = replace(self.step, requests=[*self.step.requests, *more])
         elif self._behind:
             rival = None if self._corrected else self.model
-            self.step = self.learner.step(self._evidence(), self.step.state, rival)
+            with _POOLS.limit(limits=1, user_api="blas"):  # numpy's and SciPy's threads would fight
+                self.step = self.learner.step(self._evidence(), self.step.state, rival)
             if self._changed and (self.step.verdict is None or self.step.verdict.passed):
                 self.model, self._corrected = self.step.model, False
             self._changed = self._must_fit = False

@@ -2,10 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from driftnose.adaptation.scaler import LogScaler
 from driftnose.bundle import pack
 from driftnose.classifiers import KernelELM
+from driftnose.learner import Learner
 from driftnose.loop import Loop
 from driftnose.selection.strategies import STRATEGIES
 from tests.simulated import GASES, gases, rotated
@@ -164,3 +166,16 @@ def test_the_indexes_of_the_history_agree_with_a_scan_of_it():
 def test_a_masked_value_is_missing():
     with pytest.raises(ValueError, match=r"features\[0\]\[1\] is nan"):
         Loop().add(np.ma.masked_equal([[50, -999]], -999))
+
+
+def test_a_fit_runs_on_one_thread_and_gives_the_others_back(monkeypatch):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    seen, step, loop = [], Learner.step, Loop()
+    monkeypatch.setattr(Learner, "step", lambda *given: seen.append(threads()) or step(*given))
+    loop.add(*gases(4))
+    with threadpool_limits(2):
+        before = threads()
+        loop.refresh()
+        assert (seen, threads()) == ([{1}], before)
